@@ -1,0 +1,110 @@
+/**
+ * @file
+ * What all parts share: statuses, the allocator, the message, the version.
+ *
+ * Conventions that hold in every header:
+ *
+ * - An options struct is zeroed and then filled in. Zero means the default,
+ *   a NULL options pointer means all defaults, and later releases may append
+ *   fields, so never initialise one by position.
+ * - The object is the first argument, and results come last.
+ * - A call that returns anything but IC_OK has changed nothing.
+ * - A pointer must be valid unless its function says that it may be NULL.
+ * - Names that contain `internal` are not part of the interface.
+ */
+#ifndef INVALCORE_BASE_H
+#define INVALCORE_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define IC_VERSION_MAJOR 1 /**< Stays 1: no release breaks a program. */
+#define IC_VERSION_MINOR 0 /**< Rises when the interface grows. */
+#define IC_VERSION_PATCH 0 /**< Rises with fixes alone. */
+
+/**
+ * @def IC_API
+ * Marks each function of the library. Hidden by default, so that two shared
+ * objects with a copy each do not collide; define it to export them.
+ */
+#ifndef IC_API
+#if defined(__GNUC__) && !defined(IC_NO_EXTENSIONS) && !defined(_WIN32) && \
+    !defined(__CYGWIN__)
+#define IC_API __attribute__((visibility("hidden")))
+#else
+#define IC_API
+#endif
+#endif
+
+/**
+ * @def IC_NODISCARD
+ * Marks a result that can report a lack of room, and so must be checked.
+ */
+#if defined(__GNUC__) && !defined(IC_NO_EXTENSIONS)
+#define IC_NODISCARD __attribute__((warn_unused_result))
+#else
+#define IC_NODISCARD
+#endif
+
+/** The outcome of a call. Later releases may append values. */
+typedef enum ic_status {
+    IC_OK = 0,          /**< Done. */
+    IC_NO_MEMORY = 1,   /**< The allocator returned NULL. */
+    IC_INVALID = 2,     /**< An argument or option makes no sense. */
+    IC_TOO_LARGE = 3,   /**< Beyond a maximum that the header states. */
+    IC_FULL = 4,        /**< The caller's storage has no room left. */
+    IC_EXISTS = 5,      /**< The key is already present. */
+    IC_NOT_FOUND = 6,   /**< No such key, or nothing to return. */
+    IC_STALE = 7,       /**< A handle, token, mark or ticket is not current. */
+    IC_UNDERFLOW = 8,   /**< The result would be below zero. */
+    IC_OVERFLOW = 9,    /**< The result would not fit its type. */
+    IC_UNSUPPORTED = 10 /**< This build or processor cannot do that. */
+} ic_status;
+
+/**
+ * Where one object gets its memory. All zero means malloc and free.
+ *
+ * The object keeps a copy of this struct. Neither function may call into the
+ * object that it is serving.
+ */
+typedef struct ic_allocator {
+    /**
+     * Return `size` bytes (never 0), aligned to 8. On failure, return NULL or
+     * longjmp: either leaves the object whole and leaks nothing.
+     */
+    void *(*allocate)(void *context, size_t size);
+    /**
+     * Take back a block (never NULL), given the size that was asked for. It
+     * must return. Leave it NULL for an arena that is discarded whole.
+     */
+    void (*release)(void *context, void *block, size_t size);
+    void *context; /**< Passed to both functions. */
+} ic_allocator;
+
+/** An invalidation, as a batch collects it and a registry delivers it. */
+typedef struct ic_message {
+    uint16_t kind;     /**< What sort of thing changed; the caller's numbers. */
+    uint16_t id;       /**< Which cache of that kind. */
+    uint32_t database; /**< Where it changed. */
+    uint64_t value;    /**< Which thing: a hash, a relation number. */
+} ic_message;
+
+/**
+ * Describe a status in a few lower-case words, such as "out of memory".
+ * The text is static and never NULL. O(1), never allocates.
+ */
+IC_API const char *ic_status_text(ic_status status);
+
+/** The linked library's version, such as "1.0.0". O(1), never allocates. */
+IC_API const char *ic_version(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

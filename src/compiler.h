@@ -1,0 +1,57 @@
+/* compiler.h - compiler hints and bit counts, each with a plain C99 form. */
+#ifndef INVALCORE_SRC_COMPILER_H
+#define INVALCORE_SRC_COMPILER_H
+
+#include <stdint.h>
+
+#if defined(__GNUC__) && !defined(IC_NO_EXTENSIONS)
+#define IC_GNU_C 1
+#define IC_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define IC_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define IC_ALWAYS_INLINE inline __attribute__((always_inline))
+#define IC_NOINLINE __attribute__((noinline))
+#define IC_PREFETCH(address) __builtin_prefetch(address)
+#else
+#define IC_GNU_C 0
+#define IC_LIKELY(condition) (condition)
+#define IC_UNLIKELY(condition) (condition)
+#define IC_ALWAYS_INLINE inline
+#define IC_NOINLINE
+#define IC_PREFETCH(address) ((void)(address))
+#endif
+
+/* The index of the lowest set bit; `bits` must not be 0. */
+static inline unsigned ic_lowest_bit(uint64_t bits)
+{
+#if IC_GNU_C
+    return (unsigned)__builtin_ctzll(bits);
+#else
+    unsigned index = 0;
+
+    for (; (bits & 1) == 0; bits >>= 1)
+        index++;
+    return index;
+#endif
+}
+
+/* The index of the highest set bit; `bits` must not be 0. */
+static inline unsigned ic_highest_bit(uint64_t bits)
+{
+#if IC_GNU_C
+    return 63 - (unsigned)__builtin_clzll(bits);
+#else
+    unsigned index = 0;
+
+    while ((bits >>= 1) != 0)
+        index++;
+    return index;
+#endif
+}
+
+/* The least power of two that is at least `n`, for n up to 2^63. */
+static inline uint64_t ic_round_up_pow2(uint64_t n)
+{
+    return n <= 1 ? 1 : UINT64_C(2) << ic_highest_bit(n - 1);
+}
+
+#endif
