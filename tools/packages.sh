@@ -1,0 +1,98 @@
+# shellcheck shell=bash
+# packages.sh - sourced by tests/run and bench/run to get what they need.
+
+debian_release() {
+    # shellcheck disable=SC1091
+    (. /etc/os-release 2>/dev/null && echo "${ID:-}-${VERSION_ID:-}")
+}
+
+# Prints the Debian packages of one group.
+packages_of() {
+    local boost=libboost-dev server="postgresql postgresql-server-dev-all"
+    local runtime=libclang-rt-dev
+    if [ "$(debian_release)" = debian-12 ]; then
+        boost=libboost1.81-dev
+        server="postgresql-15 postgresql-server-dev-15"
+        runtime=libclang-rt-14-dev
+    fi
+    case $1 in
+    build) echo gcc libc6-dev cmake make python3 ;;
+    bench) echo "$(packages_of build)" g++ libzstd-dev libbenchmark-dev \
+        python3-matplotlib ;;
+    peers) echo "$boost" libabsl-dev ;;
+    tests) echo "$(packages_of bench)" libcmocka-dev pkg-config git zstd ;;
+    postgres) echo "$(packages_of build)" "$server" ;;
+    clang) echo clang "$runtime" ;;
+    lint) echo clang clang-format clang-tidy shellcheck flake8 mypy ;;
+    aarch64 | i686 | s390x)
+        local architecture=${1/aarch64/arm64}
+        echo "gcc-$1-linux-gnu" "libc6-dev-${architecture/i686/i386}-cross" \
+            qemu-user ;;
+    mingw) echo gcc-mingw-w64-x86-64 ;;
+    *) echo "$1" ;;
+    esac
+}
+
+missing_packages() {
+    local group package
+    for group; do
+        for package in $(packages_of "$group"); do
+            dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null |
+                grep -qx installed || echo "$package"
+        done
+    done | sort -u
+}
+
+# Installs what the groups lack, never at the price of removing a package.
+install_groups() {
+    local missing as_root=()
+    mapfile -t missing < <(missing_packages "$@")
+    [ ${#missing[@]} -eq 0 ] && return
+    echo "Missing packages: ${missing[*]}"
+    if [ "$(id -u)" -ne 0 ]; then
+        if ! command -v sudo >/dev/null; then
+            echo "As root, run: apt-get install ${missing[*]}" >&2
+            return 1
+        fi
+        as_root=(sudo)
+    fi
+    echo "Installing them with apt-get."
+    # One unreachable source need not stop an install from the others.
+    "${as_root[@]}" apt-get update -qq || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq \
+        --no-install-recommends --no-remove "${missing[@]}" >/dev/null
+}
+
+name_groups() {
+    local group
+    echo "This is not Debian, so nothing is installed for you. If a step fails,"
+    echo "install your system's equivalents of:"
+    for group; do
+        echo "  $(packages_of "$group")"
+    done
+}
+
+# Usage: require_packages GROUP...    Also sets PYTHON.
+# The bench and tests groups bring the peers too, but can do without them.
+require_packages() {
+    local optional=()
+    case " $* " in *" bench "* | *" tests "*) optional=(peers) ;; esac
+
+    if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
+        name_groups "$@" ${optional[@]+"${optional[@]}"}
+        export PYTHON=${PYTHON:-python3}
+        return
+    fi
+    if ! install_groups "$@"; then
+        echo "Could not install the missing packages." >&2
+        exit 1
+    fi
+    install_groups "${optional[@]}" ||
+        echo "Going on without the optional Boost and Abseil peers." >&2
+    # Debian's python3-* packages are not visible to another Python on PATH.
+    export PYTHON=${PYTHON:-/usr/bin/python3}
+}
+
+core_count() {
+    getconf _NPROCESSORS_ONLN
+}
