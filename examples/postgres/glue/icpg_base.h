@@ -1,0 +1,27 @@
+/*
+ * icpg_base.h - invalcore's allocator and statuses in PostgreSQL's terms.
+ *
+ * Like every server header, the icpg_ headers expect postgres.h first.
+ */
+#ifndef ICPG_BASE_H
+#define ICPG_BASE_H
+
+#include "invalcore.h"
+
+/* Keeps the glue of two extensions apart; before 16 nothing else does. */
+#define ICPG_API IC_API
+
+/*
+ * An allocator on `context`. Running out of memory is an ERROR, as with
+ * palloc, and leaves the object whole. Blocks may exceed 1 GB. Resetting or
+ * deleting the context discards its objects, which need no destroy call.
+ */
+extern ICPG_API ic_allocator icpg_allocator(MemoryContext context);
+
+/*
+ * Raise an ERROR with the SQLSTATE that fits `status`, unless it is IC_OK.
+ * The message reads "could not <action>: <status>".
+ */
+extern ICPG_API void icpg_check(ic_status status, const char *action);
+
+#endif
