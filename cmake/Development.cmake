@@ -74,6 +74,15 @@ invalcore_component(build_bench INVALCORE_BUILD_BENCH
 # Programs land at the top of the build folder, where users look for them.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+include(cmake/Generated.cmake)
+
+# What to put before a test program's path in order to run it.
+set(invalcore_test_launcher ${CMAKE_CROSSCOMPILING_EMULATOR})
+if(INVALCORE_VALGRIND)
+  set(invalcore_test_launcher valgrind --quiet --error-exitcode=99
+    --leak-check=full)
+endif()
+
 enable_testing()
 add_subdirectory(examples)
 if(build_replay AND EXISTS ${PROJECT_SOURCE_DIR}/replay/CMakeLists.txt)

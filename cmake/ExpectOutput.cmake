@@ -1,5 +1,6 @@
 # Script: fails unless PROGRAM succeeds and prints the file EXPECTED.
-execute_process(COMMAND ${PROGRAM} OUTPUT_VARIABLE actual RESULT_VARIABLE status)
+execute_process(COMMAND ${LAUNCHER} ${PROGRAM}
+  OUTPUT_VARIABLE actual RESULT_VARIABLE status)
 file(READ ${EXPECTED} expected)
 if(NOT status EQUAL 0 OR NOT actual STREQUAL expected)
   message(FATAL_ERROR
