@@ -85,7 +85,7 @@ endif()
 
 enable_testing()
 add_subdirectory(examples)
-if(build_replay AND EXISTS ${PROJECT_SOURCE_DIR}/replay/CMakeLists.txt)
+if(build_replay)
   add_subdirectory(replay)
 endif()
 if(build_bench)
