@@ -1,0 +1,368 @@
+/**
+ * @file
+ * A priority queue whose entries can be found, changed and removed.
+ *
+ * It answers "which is the largest?" without a scan, while priorities keep
+ * changing. An entry is a 64-bit priority and a pointer of the caller's, named
+ * by the handle that its insertion returned. In a keyed heap it is named by a
+ * 64-bit key too; other heaps spend neither time nor memory on keys. No
+ * priority or key is special, and ties come out in no particular order.
+ *
+ * Changes cost O(log n) at worst. New entries wait in a short unsorted list
+ * until the order is needed, so one that leaves before then is never sifted.
+ * That is why the calls that read the order take a heap that is not const.
+ *
+ * With a handful of entries, or if the best is wanted only once, scan an
+ * array instead. The heap takes no locks: calls that take a const heap may
+ * run together, and any other call must run alone.
+ */
+#ifndef INVALCORE_HEAP_H
+#define INVALCORE_HEAP_H
+
+#include "invalcore/base.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** The most entries that a heap can hold. */
+#define IC_HEAP_MAX_ENTRIES ((size_t)1 << 30)
+
+/** A heap. */
+typedef struct ic_heap ic_heap;
+
+/**
+ * Names an entry of one heap until that entry leaves; nothing else, not even
+ * ic_heap_shrink(), invalidates it. It is never 0, and 0 is always refused.
+ *
+ * A stale handle is refused, across ic_heap_clear() and ic_heap_shrink() too.
+ * Handles carry a 34-bit serial number, so a value can be issued again only
+ * after some 17 billion further insertions.
+ */
+typedef uint64_t ic_heap_handle;
+
+/** A copy of an entry. Later changes to the heap do not affect it. */
+typedef struct ic_heap_entry {
+    ic_heap_handle handle; /**< Its handle. */
+    uint64_t key;          /**< Its key; 0 unless the heap is keyed. */
+    uint64_t priority;     /**< Its priority. */
+    void *data;            /**< The caller's pointer, never followed. */
+} ic_heap_entry;
+
+/** Which end of the order is the best, and so comes out first. */
+typedef enum ic_heap_order {
+    IC_HEAP_LARGEST_FIRST = 0, /**< A max-heap. */
+    IC_HEAP_SMALLEST_FIRST = 1 /**< A min-heap. */
+} ic_heap_order;
+
+/**
+ * Return any negative number if `a` is smaller than `b`, any positive number
+ * if it is larger, and otherwise 0. It may neither call into the heap nor
+ * longjmp.
+ */
+typedef int (*ic_heap_comparator)(void *context, const ic_heap_entry *a,
+                                  const ic_heap_entry *b);
+
+/** Whether `entry` will do. It may neither call into the heap nor longjmp. */
+typedef bool (*ic_heap_predicate)(void *context, const ic_heap_entry *entry);
+
+/** How to make a heap. All zero gives a max-heap used by handle. */
+typedef struct ic_heap_options {
+    ic_allocator allocator; /**< Where memory comes from. */
+    ic_heap_order order;    /**< Applies to a comparator's order too. */
+    /** Children per node: 2 (a binary heap), 4, 8, or 0 for the fastest. */
+    unsigned arity;
+    bool keyed;    /**< Every entry has a unique key, found by hashing. */
+    uint64_t seed; /**< Varies that hash; keep it secret from key choosers. */
+    /** Orders the entries, in place of their priorities. May be NULL. */
+    ic_heap_comparator compare;
+    void *compare_context; /**< Passed to `compare`. */
+} ic_heap_options;
+
+/** What a heap is using. */
+typedef struct ic_heap_stats {
+    size_t bytes;         /**< Held from the allocator. */
+    size_t capacity;      /**< Entries that fit without allocating. */
+    size_t longest_probe; /**< The most keys compared to find one key. */
+    uint64_t probes;      /**< Keys compared to find every key once. */
+} ic_heap_stats;
+
+/** @name The whole heap
+ * @{ */
+
+/**
+ * Make an empty heap. `options` may be NULL. O(1), allocates once.
+ *
+ * @return IC_OK, IC_INVALID for a bad option, or IC_NO_MEMORY.
+ */
+IC_API IC_NODISCARD ic_status ic_heap_create(const ic_heap_options *options,
+                                             ic_heap **result);
+
+/**
+ * Free the heap, but not what its entries point to. NULL is ignored. O(1),
+ * never allocates.
+ */
+IC_API void ic_heap_destroy(ic_heap *heap);
+
+/**
+ * Make room for `count` entries in total, so that no insertion up to that
+ * many allocates. O(count) and one allocation if the heap must grow.
+ * Invalidates nothing.
+ *
+ * @return IC_OK, IC_TOO_LARGE or IC_NO_MEMORY.
+ */
+IC_API IC_NODISCARD ic_status ic_heap_reserve(ic_heap *heap, size_t count);
+
+/**
+ * Remove every entry and keep the room. O(n) if keyed, otherwise O(1); never
+ * allocates. Invalidates every handle.
+ */
+IC_API void ic_heap_clear(ic_heap *heap);
+
+/**
+ * Give back all room beyond the present entries, reserved room included.
+ * O(n), allocates at most once. Invalidates nothing.
+ *
+ * @return IC_OK, or IC_NO_MEMORY with the heap as usable as before.
+ */
+IC_API IC_NODISCARD ic_status ic_heap_shrink(ic_heap *heap);
+
+/** The number of entries. O(1), never allocates, invalidates nothing. */
+IC_API size_t ic_heap_count(const ic_heap *heap);
+
+/**
+ * Insert all of `entries`, or none, and fill in their `handle` fields. Keys
+ * are ignored unless the heap is keyed. `entries` may be NULL if `count` is 0.
+ * O(n + count), allocates at most once. Invalidates nothing.
+ *
+ * @return IC_OK; IC_EXISTS if a key is present or given twice, which may
+ * leave more room reserved; IC_TOO_LARGE or IC_NO_MEMORY.
+ */
+IC_API IC_NODISCARD ic_status ic_heap_build(ic_heap *heap,
+                                            ic_heap_entry *entries,
+                                            size_t count);
+
+/**
+ * Audit every invariant. Returns static text that names the first fault, or
+ * NULL. O(capacity), never allocates, invalidates nothing.
+ */
+IC_API const char *ic_heap_check(const ic_heap *heap);
+
+/**
+ * Measure the heap. O(n) if keyed, otherwise O(1); never allocates,
+ * invalidates nothing.
+ */
+IC_API ic_heap_stats ic_heap_get_stats(const ic_heap *heap);
+
+/** @}
+ * @name Reading the order
+ * Each of these first sifts the waiting entries, of which there are at most
+ * 128. The costs given charge that work to their insertions.
+ * @{ */
+
+/**
+ * Copy out the best entry. O(1), never allocates, invalidates nothing.
+ *
+ * @return IC_OK, or IC_NOT_FOUND if the heap is empty.
+ */
+IC_API ic_status ic_heap_peek(ic_heap *heap, ic_heap_entry *best);
+
+/**
+ * Copy out the best entry that `accept` accepts. It is asked at most once
+ * about each entry, in no particular order. O(1 + entries refused), never
+ * allocates, invalidates nothing.
+ *
+ * @return IC_OK, or IC_NOT_FOUND if it accepts none.
+ */
+IC_API ic_status ic_heap_peek_if(ic_heap *heap, ic_heap_predicate accept,
+                                 void *context, ic_heap_entry *best);
+
+/**
+ * Remove the best entry, the one that ic_heap_peek() shows. `removed` may be
+ * NULL. O(log n), never allocates. Invalidates that entry's handle.
+ *
+ * @return IC_OK, or IC_NOT_FOUND if the heap is empty.
+ */
+IC_API ic_status ic_heap_pop(ic_heap *heap, ic_heap_entry *removed);
+
+/**
+ * Copy out entry number `index`. Counting up from 0 visits each entry once,
+ * in no particular order, provided that no entry is inserted, changed or
+ * removed meanwhile. O(1), never allocates, invalidates nothing.
+ *
+ * @return IC_OK, or IC_NOT_FOUND past the last entry.
+ */
+IC_API ic_status ic_heap_at(ic_heap *heap, size_t index, ic_heap_entry *entry);
+
+/** @}
+ * @name By handle
+ * All but ic_heap_insert() serve keyed heaps too.
+ * @{ */
+
+/**
+ * Insert an entry. `handle` may be NULL. Amortised O(log n); allocates once
+ * if there is no room. Invalidates nothing.
+ *
+ * @return IC_OK, IC_INVALID if the heap is keyed, IC_TOO_LARGE or
+ * IC_NO_MEMORY.
+ */
+IC_API IC_NODISCARD ic_status ic_heap_insert(ic_heap *heap, uint64_t priority,
+                                             void *data,
+                                             ic_heap_handle *handle);
+
+/** Whether `handle` is current. O(1), never allocates, invalidates nothing. */
+IC_API bool ic_heap_contains(const ic_heap *heap, ic_heap_handle handle);
+
+/**
+ * Copy out an entry. O(1), never allocates, invalidates nothing.
+ *
+ * @return IC_OK or IC_STALE.
+ */
+IC_API ic_status ic_heap_find(const ic_heap *heap, ic_heap_handle handle,
+                              ic_heap_entry *entry);
+
+/**
+ * Give an entry a new priority. O(log n), never allocates, invalidates
+ * nothing.
+ *
+ * @return IC_OK or IC_STALE.
+ */
+IC_API ic_status ic_heap_set_priority(ic_heap *heap, ic_heap_handle handle,
+                                      uint64_t priority);
+
+/**
+ * Raise an entry's priority. O(log n), never allocates, invalidates nothing.
+ *
+ * @return IC_OK, IC_STALE or IC_OVERFLOW.
+ */
+IC_API ic_status ic_heap_add(ic_heap *heap, ic_heap_handle handle,
+                             uint64_t amount);
+
+/**
+ * Lower an entry's priority. An entry that reaches 0 stays in the heap.
+ * O(log n), never allocates, invalidates nothing.
+ *
+ * @return IC_OK, IC_STALE or IC_UNDERFLOW.
+ */
+IC_API ic_status ic_heap_subtract(ic_heap *heap, ic_heap_handle handle,
+                                  uint64_t amount);
+
+/**
+ * Give an entry a new pointer, or the same one again. After changing what a
+ * comparator sees through that pointer, call this before anything else, to
+ * move the entry to its place. O(log n) with a comparator, otherwise O(1);
+ * never allocates, invalidates nothing.
+ *
+ * @return IC_OK or IC_STALE.
+ */
+IC_API ic_status ic_heap_set_data(ic_heap *heap, ic_heap_handle handle,
+                                  void *data);
+
+/**
+ * Remove an entry, without showing it to a comparator. `removed` may be NULL.
+ * O(log n), never allocates. Invalidates that entry's handle.
+ *
+ * @return IC_OK or IC_STALE.
+ */
+IC_API ic_status ic_heap_remove(ic_heap *heap, ic_heap_handle handle,
+                                ic_heap_entry *removed);
+
+/** @}
+ * @name By key
+ * Each costs one hash lookup, expected O(1), more than its namesake. A heap
+ * that is not keyed answers IC_INVALID, and contains no key.
+ * @{ */
+
+/**
+ * Insert an entry under `key`. `handle` may be NULL. Amortised O(log n);
+ * allocates once if there is no room. Invalidates nothing.
+ *
+ * @return IC_OK, IC_EXISTS, IC_INVALID, IC_TOO_LARGE or IC_NO_MEMORY.
+ */
+IC_API IC_NODISCARD ic_status ic_heap_insert_by_key(ic_heap *heap, uint64_t key,
+                                                    uint64_t priority,
+                                                    void *data,
+                                                    ic_heap_handle *handle);
+
+/** Whether `key` is present. O(1), never allocates, invalidates nothing. */
+IC_API bool ic_heap_contains_by_key(const ic_heap *heap, uint64_t key);
+
+/**
+ * Copy out an entry, its handle included. O(1), never allocates, invalidates
+ * nothing.
+ *
+ * @return IC_OK, IC_NOT_FOUND or IC_INVALID.
+ */
+IC_API ic_status ic_heap_find_by_key(const ic_heap *heap, uint64_t key,
+                                     ic_heap_entry *entry);
+
+/**
+ * As ic_heap_set_priority(). O(log n), never allocates, invalidates nothing.
+ *
+ * @return IC_OK, IC_NOT_FOUND or IC_INVALID.
+ */
+IC_API ic_status ic_heap_set_priority_by_key(ic_heap *heap, uint64_t key,
+                                             uint64_t priority);
+
+/**
+ * As ic_heap_add(). O(log n), never allocates, invalidates nothing.
+ *
+ * @return IC_OK, IC_NOT_FOUND, IC_OVERFLOW or IC_INVALID.
+ */
+IC_API ic_status ic_heap_add_by_key(ic_heap *heap, uint64_t key,
+                                    uint64_t amount);
+
+/**
+ * As ic_heap_subtract(). O(log n), never allocates, invalidates nothing.
+ *
+ * @return IC_OK, IC_NOT_FOUND, IC_UNDERFLOW or IC_INVALID.
+ */
+IC_API ic_status ic_heap_subtract_by_key(ic_heap *heap, uint64_t key,
+                                         uint64_t amount);
+
+/**
+ * As ic_heap_set_data(). O(log n) with a comparator, otherwise O(1); never
+ * allocates, invalidates nothing.
+ *
+ * @return IC_OK, IC_NOT_FOUND or IC_INVALID.
+ */
+IC_API ic_status ic_heap_set_data_by_key(ic_heap *heap, uint64_t key,
+                                         void *data);
+
+/**
+ * As ic_heap_remove(). O(log n), never allocates. Invalidates that entry's
+ * handle.
+ *
+ * @return IC_OK, IC_NOT_FOUND or IC_INVALID.
+ */
+IC_API ic_status ic_heap_remove_by_key(ic_heap *heap, uint64_t key,
+                                       ic_heap_entry *removed);
+
+/** @}
+ * @name Other kinds of priority
+ * These keep the order and lose nothing. Adding to a converted integer adds
+ * to the integer; to change a converted double, set its priority.
+ * @{ */
+
+/** The priority that stands for `value`. O(1), never allocates. */
+IC_API uint64_t ic_heap_priority_from_int64(int64_t value);
+
+/** The inverse of ic_heap_priority_from_int64(). O(1), never allocates. */
+IC_API int64_t ic_heap_priority_to_int64(uint64_t priority);
+
+/**
+ * The priority that stands for `value`. -0.0 lies just below 0.0, and a NaN
+ * beyond the infinity of its sign. O(1), never allocates.
+ */
+IC_API uint64_t ic_heap_priority_from_double(double value);
+
+/** The inverse of ic_heap_priority_from_double(). O(1), never allocates. */
+IC_API double ic_heap_priority_to_double(uint64_t priority);
+
+/** @} */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
