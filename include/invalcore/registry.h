@@ -1,0 +1,217 @@
+/**
+ * @file
+ * Callbacks bucketed by id, so that a message costs only its own listeners.
+ *
+ * A server that keeps its invalidation callbacks in one list walks all of
+ * them for each message, though most messages have no listener. Here a
+ * bucket leads straight to its callbacks, and an empty one costs an inline
+ * test. With two or three callbacks that hear everything, a plain array
+ * serves as well.
+ *
+ * A callback may longjmp, and may call any function on its registry except
+ * ic_registry_destroy(). One that is registered during a dispatch or a reset
+ * is reached in that pass; one that is unregistered is not called again.
+ *
+ * A registry takes no locks.
+ */
+#ifndef INVALCORE_REGISTRY_H
+#define INVALCORE_REGISTRY_H
+
+#include "invalcore/base.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** The most buckets that a registry can have. */
+#define IC_REGISTRY_MAX_BUCKETS ((uint32_t)1 << 24)
+
+/** A set of callbacks. Only memory limits their number. */
+typedef struct ic_registry ic_registry;
+
+/** Names one registration. Never 0, and never reused by its registry. */
+typedef uint64_t ic_registry_token;
+
+/**
+ * Hears the messages of the `bucket` that it was registered on. `message` is
+ * NULL for a reset, and otherwise lasts until the callback returns.
+ */
+typedef void (*ic_registry_callback)(void *context, uint32_t bucket,
+                                     const ic_message *message);
+
+/** How to make a registry. */
+typedef struct ic_registry_options {
+    ic_allocator allocator; /**< Where memory comes from. */
+    /** Buckets are numbered below this, and take a pointer each. 0 is 256. */
+    uint32_t bucket_count;
+} ic_registry_options;
+
+/** Where a batch dispatch sends the messages of one kind. */
+typedef struct ic_registry_route {
+    uint32_t bucket; /**< The kind's first, or only, bucket. */
+    /**
+     * With 0, every message goes to `bucket`. Otherwise it goes to `bucket`
+     * plus its id, and is skipped unless its id is below this.
+     */
+    uint32_t id_count;
+} ic_registry_route;
+
+/** How a batch dispatch maps and filters messages. Zero it first. */
+typedef struct ic_registry_routing {
+    /** Indexed by kind. With NULL, a message's bucket is its id. */
+    const ic_registry_route *routes;
+    size_t route_count; /**< Messages of later kinds are skipped. */
+    /**
+     * If not NULL, a message is skipped unless this returns true: the place
+     * to filter by database. It is asked once for each message that has a
+     * listener, just before delivery. It may not longjmp or use the registry.
+     */
+    bool (*accept)(void *context, const ic_message *message);
+    void *context; /**< Passed to `accept`. */
+} ic_registry_routing;
+
+/** What a registry holds. */
+typedef struct ic_registry_stats {
+    size_t count;          /**< Callbacks. */
+    size_t buckets_in_use; /**< Buckets with at least one. */
+    size_t longest_bucket; /**< Callbacks in the fullest bucket. */
+    size_t bytes;          /**< Memory held, the registry itself included. */
+} ic_registry_stats;
+
+/**
+ * Make an empty registry; `options` may be NULL. O(buckets), allocates once.
+ *
+ * @return IC_OK, IC_NO_MEMORY, IC_TOO_LARGE beyond IC_REGISTRY_MAX_BUCKETS,
+ * or IC_INVALID for an allocator that can only release.
+ */
+IC_API IC_NODISCARD ic_status
+ic_registry_create(const ic_registry_options *options, ic_registry **result);
+
+/** Free a registry, which voids its tokens; NULL is ignored. O(1). */
+IC_API void ic_registry_destroy(ic_registry *registry);
+
+/**
+ * Make room, so that registering does not allocate while it leaves at most
+ * `count` callbacks. O(callbacks), may allocate, keeps tokens valid.
+ *
+ * @return IC_OK or IC_NO_MEMORY.
+ */
+IC_API IC_NODISCARD ic_status ic_registry_reserve(ic_registry *registry,
+                                                  size_t count);
+
+/**
+ * Unregister everything and keep the memory. All tokens become stale.
+ * O(callbacks), never allocates.
+ */
+IC_API void ic_registry_clear(ic_registry *registry);
+
+/**
+ * Give back spare room, reserved room included. O(callbacks), may allocate,
+ * keeps tokens valid.
+ *
+ * @return IC_OK, or IC_NO_MEMORY, which is harmless.
+ */
+IC_API IC_NODISCARD ic_status ic_registry_shrink(ic_registry *registry);
+
+/**
+ * Put `callback` last in `bucket`. Registered twice, it is called twice.
+ * `token` may be NULL. O(1) amortised, allocates when room runs out, keeps
+ * other tokens valid.
+ *
+ * @return IC_OK, IC_NO_MEMORY, or IC_INVALID for a NULL callback or a bucket
+ * that the registry does not have.
+ */
+IC_API IC_NODISCARD ic_status ic_registry_register(
+    ic_registry *registry, uint32_t bucket, ic_registry_callback callback,
+    void *context, ic_registry_token *token);
+
+/**
+ * Remove one registration; only its token becomes stale. O(log callbacks)
+ * amortised, never allocates.
+ *
+ * @return IC_OK or IC_STALE.
+ */
+IC_API ic_status ic_registry_unregister(ic_registry *registry,
+                                        ic_registry_token token);
+
+/** @cond INTERNAL */
+typedef struct ic_registry_internal_index {
+    struct ic_registry_internal_entry **oldest;
+    uint32_t bucket_count;
+} ic_registry_internal_index;
+
+IC_API void ic_internal_registry_deliver(ic_registry *registry, uint32_t bucket,
+                                         ic_message message);
+/** @endcond */
+
+/**
+ * Whether `bucket` has a callback; false for a bucket that does not exist.
+ * O(1), inline, never allocates.
+ */
+static inline bool ic_registry_has_callbacks(const ic_registry *registry,
+                                             uint32_t bucket)
+{
+    const ic_registry_internal_index *buckets =
+        (const ic_registry_internal_index *)(const void *)registry;
+
+    return bucket < buckets->bucket_count && buckets->oldest[bucket] != NULL;
+}
+
+/**
+ * Call the callbacks of `bucket`, oldest first. Any number is a valid bucket.
+ * O(its callbacks), an inline test if it has none; never allocates.
+ */
+static inline void ic_registry_dispatch(ic_registry *registry, uint32_t bucket,
+                                        ic_message message)
+{
+    if (ic_registry_has_callbacks(registry, bucket))
+        ic_internal_registry_deliver(registry, bucket, message);
+}
+
+/**
+ * Dispatch `messages` in order, faster than one at a time. With a NULL
+ * `routing`, each goes to the bucket that its id names. The messages and the
+ * routing must not change during the call. O(messages + callbacks called),
+ * never allocates.
+ *
+ * `next`, unless NULL, is a cursor: dispatch starts at that index and leaves
+ * `count` in it. It moves past a message before that message's first callback
+ * runs. So after a longjmp the message that threw is at `*next - 1` and a
+ * second call resumes after it, and a nested call with the same cursor
+ * delivers the outer call's remaining messages in its place.
+ */
+IC_API void ic_registry_dispatch_batch(ic_registry *registry,
+                                       const ic_registry_routing *routing,
+                                       const ic_message *messages, size_t count,
+                                       volatile size_t *next);
+
+/**
+ * Call every callback with a NULL message, in order of registration whatever
+ * its bucket. O(callbacks), never allocates.
+ */
+IC_API void ic_registry_reset(ic_registry *registry);
+
+/**
+ * The same for the `count` buckets from `first` on, for a host that resets
+ * one kind of cache before another. O(all callbacks), never allocates.
+ */
+IC_API void ic_registry_reset_range(ic_registry *registry, uint32_t first,
+                                    uint32_t count);
+
+/** The number of callbacks. O(1), never allocates. */
+IC_API size_t ic_registry_count(const ic_registry *registry);
+
+/** Measure a registry. O(callbacks), never allocates. */
+IC_API ic_registry_stats ic_registry_get_stats(const ic_registry *registry);
+
+/**
+ * Audit every invariant and name the first fault, or return NULL.
+ * O(buckets + callbacks), never allocates.
+ */
+IC_API const char *ic_registry_check(const ic_registry *registry);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
