@@ -1,0 +1,179 @@
+/* icpg_callbacks.c - syscache, relcache and relsync callbacks on a registry. */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/syscache.h"
+
+#include "icpg_callbacks.h"
+
+/* A syscache's bucket is its id; these follow. */
+enum {
+    RELCACHE_BUCKET = SysCacheSize,
+    RELSYNC_BUCKET,
+    CATALOG_BUCKET,
+    UNHEARD_BUCKET,
+    BUCKET_COUNT
+};
+
+static const ic_registry_route routes[ICPG_MESSAGE_KINDS] = {
+    [ICPG_CATCACHE] = {.bucket = 0, .id_count = SysCacheSize},
+    [ICPG_CATALOG] = {.bucket = CATALOG_BUCKET},
+    [ICPG_RELCACHE] = {.bucket = RELCACHE_BUCKET},
+    [ICPG_RELSYNC] = {.bucket = RELSYNC_BUCKET},
+    [ICPG_SNAPSHOT] = {.bucket = UNHEARD_BUCKET},
+};
+
+struct icpg_callbacks {
+    MemoryContext context;
+    ic_registry *registry;
+};
+
+struct icpg_callback {
+    SyscacheCallbackFunction on_syscache; /* Exactly one of these is set. */
+    RelcacheCallbackFunction on_relation;
+    Datum arg;
+    ic_registry_token token;
+};
+
+static void call_one(void *context, uint32_t bucket, const ic_message *message)
+{
+    const icpg_callback *callback = context;
+    /* To the server's callbacks, 0 means everything. */
+    uint32 value = message ? (uint32)message->value : 0;
+
+    if (callback->on_syscache)
+        callback->on_syscache(callback->arg, (int)bucket, value);
+    else
+        callback->on_relation(callback->arg, value);
+}
+
+/* Only the catcache knows which caches a catalog feeds, so assume all. */
+static void flush_syscaches(void *context, uint32_t bucket,
+                            const ic_message *message)
+{
+    (void)bucket;
+    (void)message;
+    ic_registry_reset_range(context, 0, SysCacheSize);
+}
+
+icpg_callbacks *icpg_callbacks_create(MemoryContext context)
+{
+    icpg_callbacks *callbacks = MemoryContextAlloc(context, sizeof(*callbacks));
+    ic_registry_options options = {.allocator = icpg_allocator(context),
+                                   .bucket_count = BUCKET_COUNT};
+
+    callbacks->context = context;
+    icpg_check(ic_registry_create(&options, &callbacks->registry),
+               "create the callback registry");
+    icpg_check(ic_registry_register(callbacks->registry, CATALOG_BUCKET,
+                                    flush_syscaches, callbacks->registry, NULL),
+               "create the callback registry");
+    return callbacks;
+}
+
+static uint32 syscache_bucket(int cache)
+{
+    if (cache < 0 || cache >= SysCacheSize)
+        elog(ERROR, "there is no syscache %d", cache);
+    return (uint32)cache;
+}
+
+static uint32 relation_bucket(icpg_message_kind kind)
+{
+    if (kind != ICPG_RELCACHE && kind != ICPG_RELSYNC)
+        elog(ERROR, "messages of kind %d have no relation callbacks", kind);
+    return routes[kind].bucket;
+}
+
+static icpg_callback *register_copy(icpg_callbacks *callbacks, uint32 bucket,
+                                    icpg_callback original)
+{
+    ic_registry *registry = callbacks->registry;
+    icpg_callback *copy;
+
+    /* Room first, so that running out of memory cannot strand the copy. */
+    icpg_check(ic_registry_reserve(registry, ic_registry_count(registry) + 1),
+               "register a callback");
+    copy = MemoryContextAlloc(callbacks->context, sizeof(*copy));
+    *copy = original;
+    icpg_check(
+        ic_registry_register(registry, bucket, call_one, copy, &copy->token),
+        "register a callback");
+    return copy;
+}
+
+icpg_callback *
+icpg_callbacks_register_syscache(icpg_callbacks *callbacks, int cache,
+                                 SyscacheCallbackFunction function, Datum arg)
+{
+    icpg_callback callback = {.on_syscache = function, .arg = arg};
+
+    return register_copy(callbacks, syscache_bucket(cache), callback);
+}
+
+icpg_callback *
+icpg_callbacks_register_relation(icpg_callbacks *callbacks,
+                                 icpg_message_kind kind,
+                                 RelcacheCallbackFunction function, Datum arg)
+{
+    icpg_callback callback = {.on_relation = function, .arg = arg};
+
+    return register_copy(callbacks, relation_bucket(kind), callback);
+}
+
+void icpg_callbacks_unregister(icpg_callbacks *callbacks,
+                               icpg_callback *callback)
+{
+    icpg_check(ic_registry_unregister(callbacks->registry, callback->token),
+               "unregister a callback");
+    pfree(callback);
+}
+
+void icpg_callbacks_call_syscache(icpg_callbacks *callbacks, int cache,
+                                  uint32 hash)
+{
+    ic_message message = {.value = hash};
+
+    ic_registry_dispatch(callbacks->registry, syscache_bucket(cache), message);
+}
+
+void icpg_callbacks_call_relation(icpg_callbacks *callbacks,
+                                  icpg_message_kind kind, Oid relid)
+{
+    ic_message message = {.value = relid};
+
+    ic_registry_dispatch(callbacks->registry, relation_bucket(kind), message);
+}
+
+void icpg_callbacks_reset(icpg_callbacks *callbacks)
+{
+    ic_registry_reset_range(callbacks->registry, 0, SysCacheSize);
+    ic_registry_reset_range(callbacks->registry, RELCACHE_BUCKET, 1);
+    ic_registry_reset_range(callbacks->registry, RELSYNC_BUCKET, 1);
+}
+
+static bool concerns_this_database(void *context, const ic_message *message)
+{
+    (void)context;
+    return message->database == MyDatabaseId ||
+           (message->database == InvalidOid && message->kind != ICPG_RELSYNC);
+}
+
+void icpg_callbacks_run_batch(icpg_callbacks *callbacks, ic_batch *batch,
+                              ic_batch_mark since)
+{
+    ic_registry_routing routing = {.routes = routes,
+                                   .route_count = lengthof(routes),
+                                   .accept = concerns_this_database};
+    ic_batch_portion portion;
+    ic_status status;
+
+    while ((status = ic_batch_take(batch, since, &portion)) == IC_OK) {
+        if (portion.reset)
+            icpg_callbacks_reset(callbacks);
+        ic_registry_dispatch_batch(callbacks->registry, &routing,
+                                   portion.messages, portion.count, NULL);
+    }
+    if (status != IC_NOT_FOUND)
+        icpg_check(status, "run invalidation messages");
+}
