@@ -95,9 +95,9 @@ typedef void (*ic_revmap_hook)(void *context, ic_revmap_entry *entry);
 
 /* The key follows this header, and the payload follows the key. */
 struct ic_revmap_entry {
-    uint64_t internal_stamp;
     uint32_t internal_newer;
     uint32_t internal_older;
+    uint64_t internal_stamp;
     uint64_t internal_value;
 };
 

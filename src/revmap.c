@@ -1,0 +1,200 @@
+/* revmap.c - making a revmap, and managing its room. */
+#include "invalcore/revmap.h"
+
+#include <string.h>
+
+#include "allocator.h"
+#include "revmap_internal.h"
+
+/* Clearing removes entries singly while the room is this many times theirs. */
+#define IC_REVMAP_SPARSE 16
+
+static size_t ic_revmap_round_up_8(size_t size)
+{
+    return (size + 7) / 8 * 8;
+}
+
+/* Both indexes, and one group more so that they can start on a cache line. */
+static size_t ic_revmap_block_groups(size_t groups)
+{
+    return 2 * groups + 1;
+}
+
+static size_t ic_revmap_groups_for(size_t count)
+{
+    return (size_t)ic_round_up_pow2((count + IC_REVMAP_GROUP_LOAD - 1) /
+                                    IC_REVMAP_GROUP_LOAD);
+}
+
+/* Lay out two empty indexes of `groups` groups each. */
+static void ic_revmap_reset_indexes(ic_revmap *map, size_t groups)
+{
+    ic_revmap_group *first = map->index_block != NULL
+                                 ? ic_revmap_align(map->index_block)
+                                 : map->first_groups;
+
+    memset(first, 0, 2 * groups * sizeof *first);
+    map->keys = (ic_revmap_index){.groups = first, .mask = groups - 1};
+    map->values = map->keys;
+    map->values.groups += groups;
+}
+
+static void ic_revmap_release_indexes(ic_revmap *map)
+{
+    ic_release(&map->allocator, map->index_block,
+               ic_revmap_block_groups(map->keys.mask + 1),
+               sizeof(ic_revmap_group));
+}
+
+/* The slabs hold all that the indexes do, and are read in address order. */
+static void ic_revmap_fill_indexes(ic_revmap *map)
+{
+    uint32_t ref = ic_revmap_live_from(&map->slabs, 0);
+
+    for (; ref != IC_REVMAP_NONE;
+         ref = ic_revmap_live_from(&map->slabs, ref + 1)) {
+        const ic_revmap_entry *entry = ic_revmap_at(&map->slabs, ref);
+
+        ic_revmap_index_insert(&map->keys, ic_revmap_hash_entry(map, entry),
+                               ref);
+        if ((entry->internal_stamp & IC_REVMAP_VALUED) != 0 &&
+            entry->internal_newer == IC_REVMAP_NONE)
+            ic_revmap_index_insert(
+                &map->values, ic_hash(map->seed, entry->internal_value), ref);
+    }
+}
+
+static bool ic_revmap_resize_indexes(ic_revmap *map, size_t groups)
+{
+    void *block = NULL;
+
+    if (groups > 1) {
+        block = ic_internal_revmap_allocate(&map->allocator,
+                                            ic_revmap_block_groups(groups),
+                                            sizeof(ic_revmap_group));
+        if (block == NULL)
+            return false;
+    }
+    ic_revmap_release_indexes(map);
+    map->index_block = block;
+    ic_revmap_reset_indexes(map, groups);
+    ic_revmap_fill_indexes(map);
+    return true;
+}
+
+ic_status ic_revmap_create(const ic_revmap_options *options, ic_revmap **result)
+{
+    ic_revmap_options chosen = {.key_size = 0};
+    ic_revmap *map;
+
+    if (options != NULL)
+        chosen = *options;
+    if (chosen.key_size == 0)
+        chosen.key_size = IC_REVMAP_WORD_KEY;
+    if (chosen.key_size > IC_REVMAP_MAX_KEY_SIZE ||
+        chosen.payload_size > IC_REVMAP_MAX_PAYLOAD_SIZE)
+        return IC_TOO_LARGE;
+    if (!ic_internal_resolve_allocator(&chosen.allocator))
+        return IC_INVALID;
+    map = ic_internal_revmap_allocate(&chosen.allocator, 1, sizeof *map);
+    if (map == NULL)
+        return IC_NO_MEMORY;
+
+    *map = (ic_revmap){.seed = chosen.seed,
+                       .key_size = chosen.key_size,
+                       .valid_from = IC_REVMAP_FRESH,
+                       .ticket = 1,
+                       .negatives = IC_REVMAP_NONE,
+                       .allocator = chosen.allocator};
+    ic_internal_revmap_slabs_init(&map->slabs,
+                                  sizeof(ic_revmap_entry) +
+                                      ic_revmap_round_up_8(chosen.key_size) +
+                                      ic_revmap_round_up_8(chosen.payload_size),
+                                  &map->allocator);
+    ic_revmap_reset_indexes(map, 1);
+    *result = map;
+    return IC_OK;
+}
+
+void ic_revmap_destroy(ic_revmap *map)
+{
+    ic_allocator allocator;
+
+    if (map == NULL)
+        return;
+    allocator = map->allocator;
+    ic_internal_revmap_slabs_destroy(&map->slabs, &allocator);
+    ic_revmap_release_indexes(map);
+    ic_release(&allocator, map, 1, sizeof *map);
+}
+
+ic_status ic_revmap_reserve(ic_revmap *map, size_t count)
+{
+    if (count > ic_internal_revmap_slabs_limit(&map->slabs))
+        return IC_TOO_LARGE;
+    /* The largest request goes first, so a ceiling on size changes nothing. */
+    if (count > ic_revmap_index_capacity(map) &&
+        !ic_revmap_resize_indexes(map, ic_revmap_groups_for(count)))
+        return IC_NO_MEMORY;
+    if (!ic_internal_revmap_slabs_reserve(&map->slabs, &map->allocator, count))
+        return IC_NO_MEMORY;
+    return IC_OK;
+}
+
+void ic_revmap_clear(ic_revmap *map)
+{
+    size_t room = ic_revmap_index_capacity(map) + map->slabs.capacity;
+    uint32_t ref = 0;
+
+    map->ticket++;
+    if (map->count <= room / IC_REVMAP_SPARSE) {
+        while (map->count > 0) {
+            ref = ic_revmap_live_from(&map->slabs, ref);
+            ic_internal_revmap_remove(map, ref);
+        }
+        return;
+    }
+    ic_internal_revmap_slabs_clear(&map->slabs);
+    ic_revmap_reset_indexes(map, map->keys.mask + 1);
+    map->negatives = IC_REVMAP_NONE;
+    map->count = 0;
+    map->value_count = 0;
+}
+
+ic_status ic_revmap_shrink(ic_revmap *map)
+{
+    size_t groups = ic_revmap_groups_for(map->count);
+
+    if (!ic_internal_revmap_slabs_shrink(&map->slabs, &map->allocator))
+        return IC_NO_MEMORY;
+    if (groups <= map->keys.mask && !ic_revmap_resize_indexes(map, groups))
+        return IC_NO_MEMORY;
+    return IC_OK;
+}
+
+size_t ic_revmap_count(const ic_revmap *map)
+{
+    return map->count;
+}
+
+ic_revmap_stats ic_revmap_get_stats(const ic_revmap *map)
+{
+    ic_revmap_stats stats;
+
+    stats.bytes = sizeof *map + map->slabs.bytes;
+    if (map->index_block != NULL)
+        stats.bytes += ic_revmap_block_groups(map->keys.mask + 1) *
+                       sizeof(ic_revmap_group);
+    stats.capacity = ic_revmap_index_capacity(map);
+    if (stats.capacity > map->slabs.capacity)
+        stats.capacity = map->slabs.capacity;
+    stats.values = map->value_count;
+    stats.key_probes = map->count + map->keys.displaced;
+    stats.value_probes = map->value_count + map->values.displaced;
+    return stats;
+}
+
+void *ic_revmap_payload(const ic_revmap *map, ic_revmap_entry *entry)
+{
+    return (unsigned char *)(entry + 1) + ic_revmap_round_up_8(map->key_size);
+}

@@ -1,0 +1,254 @@
+/*
+ * revmap_invalidate.c - evicting and marking stale by value; fill tickets.
+ *
+ * With a hook, an invalidation makes two passes. The first marks all matches
+ * and calls nothing. The second runs the hooks, and trusts nothing across a
+ * call but a cursor: what a hook has been told is a flag in the entry, so a
+ * longjmp or a nested invalidation finds the map consistent.
+ */
+#include "invalcore/revmap.h"
+
+#include "revmap_internal.h"
+
+/* How many values of a batch have their cache misses under way at once. */
+#define IC_REVMAP_LOOKAHEAD 32
+
+/* What a pass does to the entries of one value. Returns how many it took. */
+typedef size_t (*ic_revmap_value_action)(ic_revmap *map, uint64_t value);
+
+/* What a pass of hooks needs to know. */
+typedef struct ic_revmap_call {
+    ic_revmap_hook hook;
+    void *context;
+    uint64_t serial; /* entries bound later are none of its business */
+} ic_revmap_call;
+
+/* False if no entry has `value`; true if one may. */
+static inline bool ic_revmap_may_have(const ic_revmap *map, uint64_t value)
+{
+    ic_revmap_probe probe =
+        ic_revmap_probe_start(&map->values, ic_hash(map->seed, value));
+
+    return (probe.candidates | probe.group->passed) != 0;
+}
+
+static IC_ALWAYS_INLINE size_t
+ic_revmap_for_values(ic_revmap *map, const uint64_t *values, size_t count,
+                     ic_revmap_value_action action)
+{
+    size_t total = 0;
+    size_t i;
+
+    for (i = 0; i < count; i++)
+        total += action(map, values[i]);
+    return total;
+}
+
+/* Free a chain that nothing refers to any more. */
+static IC_ALWAYS_INLINE size_t ic_revmap_discard_chain(ic_revmap *map,
+                                                       uint32_t ref)
+{
+    size_t count = 0;
+
+    for (; ref != IC_REVMAP_NONE; count++) {
+        ic_revmap_entry *entry = ic_revmap_at(&map->slabs, ref);
+        uint32_t older = entry->internal_older;
+
+        ic_revmap_discard(map, ref, entry);
+        ref = older;
+    }
+    return count;
+}
+
+static size_t ic_revmap_discard_value(ic_revmap *map, uint64_t value)
+{
+    ic_revmap_probe probe;
+    uint32_t head = ic_revmap_search_value(map, value, &probe);
+
+    if (head == IC_REVMAP_NONE)
+        return 0;
+    ic_revmap_index_remove(&map->values, &probe);
+    map->value_count--;
+    return ic_revmap_discard_chain(map, head);
+}
+
+static size_t ic_revmap_discard_negatives(ic_revmap *map)
+{
+    uint32_t head = map->negatives;
+
+    map->negatives = IC_REVMAP_NONE;
+    return ic_revmap_discard_chain(map, head);
+}
+
+/* Mark a chain's valid entries, which come first, stale and add `flags`. */
+static size_t ic_revmap_mark_chain(ic_revmap *map, uint32_t ref, uint64_t flags)
+{
+    size_t count = 0;
+
+    for (; ref != IC_REVMAP_NONE; count++) {
+        ic_revmap_entry *entry = ic_revmap_at(&map->slabs, ref);
+
+        if (!ic_revmap_reads_valid(map, entry))
+            break;
+        entry->internal_stamp =
+            (entry->internal_stamp & ~IC_REVMAP_FRESH) | flags;
+        ref = entry->internal_older;
+    }
+    return count;
+}
+
+static size_t ic_revmap_mark_matches(ic_revmap *map, const uint64_t *values,
+                                     size_t count, uint64_t flags)
+{
+    size_t marked = ic_revmap_mark_chain(map, map->negatives, flags);
+    ic_revmap_probe probe;
+    size_t i;
+
+    for (i = 0; i < count; i++)
+        marked += ic_revmap_mark_chain(
+            map, ic_revmap_search_value(map, values[i], &probe), flags);
+    return marked;
+}
+
+/* Run the eviction hook on each bound entry of a scan, and remove it. */
+static size_t ic_revmap_evict_scan(ic_revmap *map, ic_revmap_cursor cursor,
+                                   const ic_revmap_call *call)
+{
+    size_t removed = 0;
+    uint32_t ref;
+
+    while ((ref = ic_internal_revmap_next(map, &cursor)) != IC_REVMAP_NONE) {
+        ic_revmap_entry *entry = ic_revmap_at(&map->slabs, ref);
+        uint64_t serial = ic_revmap_serial(entry);
+
+        if (entry->internal_stamp == IC_REVMAP_UNBOUND || serial > call->serial)
+            continue;
+        if (call->hook != NULL &&
+            (entry->internal_stamp & IC_REVMAP_EVICTING) == 0) {
+            entry->internal_stamp |= IC_REVMAP_EVICTING;
+            call->hook(call->context, entry);
+            if (!ic_revmap_is_still(map, ref, serial))
+                continue;
+        }
+        ic_internal_revmap_remove(map, ref);
+        removed++;
+    }
+    return removed;
+}
+
+/* Run the hooks that are due at the start of a chain. */
+static void ic_revmap_announce_scan(ic_revmap *map, ic_revmap_cursor cursor,
+                                    const ic_revmap_call *call)
+{
+    ic_revmap_entry *entry;
+
+    while ((entry = ic_revmap_next(map, &cursor)) != NULL &&
+           (entry->internal_stamp & IC_REVMAP_HOOK_DUE) != 0) {
+        entry->internal_stamp &= ~IC_REVMAP_HOOK_DUE;
+        call->hook(call->context, entry);
+    }
+}
+
+/* Chain number `i` of a batch: one for each value, and then the negatives. */
+static ic_revmap_cursor ic_revmap_scan_matches(const ic_revmap *map,
+                                               const uint64_t *values,
+                                               size_t count, size_t i,
+                                               const ic_revmap_call *call)
+{
+    if (i == count)
+        return ic_internal_revmap_scan_chain(map, IC_REVMAP_NEGATIVE, 0,
+                                             call->serial);
+    return ic_internal_revmap_scan_chain(map, IC_REVMAP_VALUED, values[i],
+                                         call->serial);
+}
+
+size_t ic_revmap_evict_batch(ic_revmap *map, const uint64_t *values,
+                             size_t count, ic_revmap_hook hook, void *context)
+{
+    ic_revmap_call call = {hook, context, map->serial};
+    size_t removed = 0;
+    size_t i;
+
+    if (count == 0)
+        return 0;
+    map->ticket++;
+    if (hook == NULL)
+        return ic_revmap_discard_negatives(map) +
+               ic_revmap_for_values(map, values, count,
+                                    ic_revmap_discard_value);
+    ic_revmap_mark_matches(map, values, count, 0);
+    for (i = 0; i <= count; i++)
+        removed += ic_revmap_evict_scan(
+            map, ic_revmap_scan_matches(map, values, count, i, &call), &call);
+    return removed;
+}
+
+static IC_NOINLINE size_t ic_revmap_evict_one(ic_revmap *map, uint64_t value,
+                                              ic_revmap_hook hook,
+                                              void *context)
+{
+    return ic_revmap_evict_batch(map, &value, 1, hook, context);
+}
+
+size_t ic_revmap_evict(ic_revmap *map, uint64_t value, ic_revmap_hook hook,
+                       void *context)
+{
+    map->ticket++;
+    if (map->negatives != IC_REVMAP_NONE)
+        return ic_revmap_evict_one(map, value, hook, context);
+    if (!ic_revmap_may_have(map, value))
+        return 0;
+    if (hook == NULL)
+        return ic_revmap_discard_value(map, value);
+    return ic_revmap_evict_one(map, value, hook, context);
+}
+
+size_t ic_revmap_evict_all(ic_revmap *map, ic_revmap_hook hook, void *context)
+{
+    ic_revmap_call call = {hook, context, map->serial};
+
+    ic_revmap_mark_all_stale(map);
+    return ic_revmap_evict_scan(map, ic_revmap_scan(map), &call);
+}
+
+size_t ic_revmap_mark_stale_batch(ic_revmap *map, const uint64_t *values,
+                                  size_t count, ic_revmap_hook hook,
+                                  void *context)
+{
+    ic_revmap_call call = {hook, context, map->serial};
+    size_t marked, i;
+
+    if (count == 0)
+        return 0;
+    map->ticket++;
+    marked = ic_revmap_mark_matches(map, values, count,
+                                    hook != NULL ? IC_REVMAP_HOOK_DUE : 0);
+    if (hook == NULL || marked == 0)
+        return marked;
+    for (i = 0; i <= count; i++)
+        ic_revmap_announce_scan(
+            map, ic_revmap_scan_matches(map, values, count, i, &call), &call);
+    return marked;
+}
+
+size_t ic_revmap_mark_stale(ic_revmap *map, uint64_t value, ic_revmap_hook hook,
+                            void *context)
+{
+    return ic_revmap_mark_stale_batch(map, &value, 1, hook, context);
+}
+
+void ic_revmap_mark_all_stale(ic_revmap *map)
+{
+    map->ticket++;
+    map->valid_from = IC_REVMAP_FRESH | (map->serial + IC_REVMAP_SERIAL_STEP);
+}
+
+ic_revmap_ticket ic_revmap_begin_fill(const ic_revmap *map)
+{
+    return map->ticket;
+}
+
+ic_status ic_revmap_confirm_fill(const ic_revmap *map, ic_revmap_ticket ticket)
+{
+    return ticket == map->ticket ? IC_OK : IC_STALE;
+}

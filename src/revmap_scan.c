@@ -1,0 +1,81 @@
+/*
+ * revmap_scan.c - cursors that outlast any change to the map.
+ *
+ * A scan of everything goes by reference, and needs only its number. A scan
+ * of a chain keeps the reference and serial of the entry due next. If that
+ * entry has left, serials fall along a chain, so the place can be found again.
+ */
+#include "invalcore/revmap.h"
+
+#include "revmap_internal.h"
+
+/* In place of the kind of a chain. */
+#define IC_REVMAP_EVERYTHING 0
+
+static void ic_revmap_point_at(const ic_revmap *map, ic_revmap_cursor *cursor,
+                               uint32_t ref)
+{
+    cursor->internal_next = ref;
+    if (ref != IC_REVMAP_NONE)
+        cursor->internal_serial =
+            ic_revmap_serial(ic_revmap_at(&map->slabs, ref));
+}
+
+ic_revmap_cursor ic_internal_revmap_scan_chain(const ic_revmap *map,
+                                               uint64_t kind, uint64_t value,
+                                               uint64_t serial)
+{
+    ic_revmap_cursor cursor = {.internal_value = value,
+                               .internal_kind = (uint32_t)kind};
+    ic_revmap_probe probe;
+    uint32_t ref = kind == IC_REVMAP_NEGATIVE
+                       ? map->negatives
+                       : ic_revmap_search_value(map, value, &probe);
+
+    while (ref != IC_REVMAP_NONE &&
+           ic_revmap_serial(ic_revmap_at(&map->slabs, ref)) > serial)
+        ref = ic_revmap_at(&map->slabs, ref)->internal_older;
+    ic_revmap_point_at(map, &cursor, ref);
+    return cursor;
+}
+
+uint32_t ic_internal_revmap_next(const ic_revmap *map, ic_revmap_cursor *cursor)
+{
+    uint32_t ref = cursor->internal_next;
+
+    if (cursor->internal_kind == IC_REVMAP_EVERYTHING) {
+        ref = ic_revmap_live_from(&map->slabs, ref);
+        cursor->internal_next = ref != IC_REVMAP_NONE ? ref + 1 : ref;
+        return ref;
+    }
+    if (ref != IC_REVMAP_NONE &&
+        !ic_revmap_is_still(map, ref, cursor->internal_serial)) {
+        *cursor = ic_internal_revmap_scan_chain(map, cursor->internal_kind,
+                                                cursor->internal_value,
+                                                cursor->internal_serial);
+        ref = cursor->internal_next;
+    }
+    if (ref != IC_REVMAP_NONE)
+        ic_revmap_point_at(map, cursor,
+                           ic_revmap_at(&map->slabs, ref)->internal_older);
+    return ref;
+}
+
+ic_revmap_cursor ic_revmap_scan(const ic_revmap *map)
+{
+    (void)map;
+    return (ic_revmap_cursor){.internal_kind = IC_REVMAP_EVERYTHING};
+}
+
+ic_revmap_cursor ic_revmap_scan_value(const ic_revmap *map, uint64_t value)
+{
+    return ic_internal_revmap_scan_chain(map, IC_REVMAP_VALUED, value,
+                                         map->serial);
+}
+
+ic_revmap_entry *ic_revmap_next(const ic_revmap *map, ic_revmap_cursor *cursor)
+{
+    uint32_t ref = ic_internal_revmap_next(map, cursor);
+
+    return ref != IC_REVMAP_NONE ? ic_revmap_at(&map->slabs, ref) : NULL;
+}
