@@ -1,0 +1,308 @@
+/* heap_storage.c - a heap's memory: creating, growing and shrinking it. */
+#include <string.h>
+
+#include "allocator.h"
+#include "heap_internal.h"
+
+#define IC_HEAP_DEFAULT_ARITY 8
+#define IC_HEAP_FIRST_CAPACITY 16
+#define IC_HEAP_CACHE_LINE 64
+
+ic_status ic_heap_create(const ic_heap_options *options, ic_heap **result)
+{
+    static const ic_heap_options defaults = {.order = IC_HEAP_LARGEST_FIRST};
+    ic_heap_options chosen = options != NULL ? *options : defaults;
+    ic_heap *heap;
+
+    if (chosen.arity == 0)
+        chosen.arity = IC_HEAP_DEFAULT_ARITY;
+    if (chosen.arity != 2 && chosen.arity != 4 && chosen.arity != 8)
+        return IC_INVALID;
+    if (chosen.order != IC_HEAP_LARGEST_FIRST &&
+        chosen.order != IC_HEAP_SMALLEST_FIRST)
+        return IC_INVALID;
+    if (!ic_internal_resolve_allocator(&chosen.allocator))
+        return IC_INVALID;
+
+    heap = ic_allocate(&chosen.allocator, 1, sizeof *heap);
+    if (heap == NULL)
+        return IC_NO_MEMORY;
+    *heap = (ic_heap){
+        .waiting_room = chosen.compare == NULL ? IC_HEAP_WAITING_ROOM : 0,
+        .flip = chosen.order == IC_HEAP_SMALLEST_FIRST ? UINT64_MAX : 0,
+        .free_slot = IC_HEAP_NO_SLOT,
+        .arity_bits = ic_lowest_bit(chosen.arity),
+        .options = chosen};
+    *result = heap;
+    return IC_OK;
+}
+
+/* Release the present block, and use `storage` from now on. */
+static void ic_heap_adopt(ic_heap *heap, const ic_heap_storage *storage)
+{
+    ic_release(&heap->options.allocator, heap->storage.block,
+               heap->storage.block_size, 1);
+    heap->storage = *storage;
+}
+
+void ic_heap_destroy(ic_heap *heap)
+{
+    ic_allocator allocator;
+
+    if (heap == NULL)
+        return;
+    allocator = heap->options.allocator;
+    ic_release(&allocator, heap->storage.block, heap->storage.block_size, 1);
+    ic_release(&allocator, heap, 1, sizeof *heap);
+}
+
+/* Take the next array from a block. */
+static void *ic_heap_carve(char **cursor, size_t count, size_t item_size)
+{
+    void *array = *cursor;
+
+    *cursor += count * item_size;
+    return array;
+}
+
+/* Allocate arrays with an empty tree, empty buckets and no forwards. */
+static bool ic_heap_allocate_storage(const ic_heap *heap, size_t capacity,
+                                     size_t forward_count,
+                                     ic_heap_storage *storage)
+{
+    size_t keys = heap->options.keyed ? capacity : 0;
+    size_t buckets = keys != 0 ? (size_t)ic_round_up_pow2(keys) : 0;
+    uint64_t longs = (uint64_t)capacity + IC_HEAP_WIDEST + keys;
+    uint64_t shorts = (uint64_t)capacity * 2 + keys + buckets + forward_count;
+    uint64_t size = IC_HEAP_CACHE_LINE + longs * sizeof(uint64_t) +
+                    (uint64_t)capacity * sizeof(ic_heap_record) +
+                    shorts * sizeof(uint32_t);
+    char *cursor;
+
+#if SIZE_MAX < UINT64_MAX
+    if (size > SIZE_MAX)
+        return false;
+#endif
+    cursor = ic_allocate(&heap->options.allocator, (size_t)size, 1);
+    if (cursor == NULL)
+        return false;
+    storage->block = cursor;
+    storage->block_size = (size_t)size;
+    storage->capacity = capacity;
+    storage->bucket_count = buckets;
+    storage->forward_count = forward_count;
+
+    /* Start the root's children on a cache line, and no family straddles. */
+    cursor += (0 - (uintptr_t)(cursor + sizeof(uint64_t))) % IC_HEAP_CACHE_LINE;
+    storage->ranks =
+        ic_heap_carve(&cursor, capacity + IC_HEAP_WIDEST, sizeof(uint64_t));
+    storage->keys = ic_heap_carve(&cursor, keys, sizeof(uint64_t));
+    storage->records = ic_heap_carve(&cursor, capacity, sizeof(ic_heap_record));
+    storage->owners = ic_heap_carve(&cursor, capacity, sizeof(uint32_t));
+    storage->places = ic_heap_carve(&cursor, capacity, sizeof(uint32_t));
+    storage->links = ic_heap_carve(&cursor, keys, sizeof(uint32_t));
+    storage->buckets = ic_heap_carve(&cursor, buckets, sizeof(uint32_t));
+    storage->forwards = ic_heap_carve(&cursor, forward_count, sizeof(uint32_t));
+
+    memset(storage->ranks, 0, IC_HEAP_WIDEST * sizeof(uint64_t));
+    memset(storage->buckets, 0xff, buckets * sizeof(uint32_t));
+    memset(storage->forwards, 0xff, forward_count * sizeof(uint32_t));
+    return true;
+}
+
+/* Copy the tree, and the first `slots` slots, to another block. */
+static void ic_heap_copy_storage(const ic_heap *heap, size_t slots,
+                                 const ic_heap_storage *to)
+{
+    const ic_heap_storage *from = &heap->storage;
+
+    memcpy(to->ranks, from->ranks,
+           (heap->placed + IC_HEAP_WIDEST) * sizeof(uint64_t));
+    memcpy(to->owners, from->owners, heap->placed * sizeof(uint32_t));
+    memcpy(to->records, from->records, slots * sizeof(ic_heap_record));
+    memcpy(to->places, from->places, slots * sizeof(uint32_t));
+    if (heap->options.keyed)
+        memcpy(to->keys, from->keys, slots * sizeof(uint64_t));
+}
+
+/* Enter every key in the buckets, which are empty. */
+static void ic_heap_index_keys(ic_heap *heap)
+{
+    uint32_t slot;
+
+    if (!heap->options.keyed)
+        return;
+    for (slot = 0; slot < heap->used_slots; slot++)
+        if (!ic_heap_is_vacant(&heap->storage, slot))
+            ic_heap_link(heap, ic_heap_bucket(heap, heap->storage.keys[slot]),
+                         slot);
+}
+
+/* Grow to `wanted` entries, or to the maximum if that is less. */
+static ic_status ic_heap_enlarge(ic_heap *heap, size_t wanted)
+{
+    const ic_heap_storage *old = &heap->storage;
+    ic_heap_storage storage;
+
+    if (!ic_heap_allocate_storage(
+            heap, wanted < IC_HEAP_MAX_ENTRIES ? wanted : IC_HEAP_MAX_ENTRIES,
+            old->forward_count, &storage))
+        return IC_NO_MEMORY;
+    if (old->block != NULL) {
+        ic_heap_copy_storage(heap, heap->used_slots, &storage);
+        memcpy(storage.forwards, old->forwards,
+               old->forward_count * sizeof(uint32_t));
+    }
+    ic_heap_adopt(heap, &storage);
+    ic_heap_index_keys(heap);
+    return IC_OK;
+}
+
+ic_status ic_internal_heap_grow(ic_heap *heap)
+{
+    size_t capacity = heap->storage.capacity;
+
+    if (capacity == IC_HEAP_MAX_ENTRIES)
+        return IC_TOO_LARGE;
+    return ic_heap_enlarge(heap, capacity < IC_HEAP_FIRST_CAPACITY
+                                     ? IC_HEAP_FIRST_CAPACITY
+                                     : capacity * 2);
+}
+
+ic_status ic_heap_reserve(ic_heap *heap, size_t count)
+{
+    size_t capacity = heap->storage.capacity;
+
+    /* Reserving one more before each insertion must not copy every time. */
+    size_t least = capacity + capacity / 4;
+
+    if (count <= capacity)
+        return IC_OK;
+    if (count > IC_HEAP_MAX_ENTRIES)
+        return IC_TOO_LARGE;
+    return ic_heap_enlarge(heap, count > least ? count : least);
+}
+
+void ic_heap_clear(ic_heap *heap)
+{
+    ic_heap_storage *storage = &heap->storage;
+    size_t i;
+
+    if (heap->options.keyed) {
+        for (i = 0; i < heap->placed; i++)
+            *ic_heap_bucket(heap, storage->keys[storage->owners[i]]) =
+                IC_HEAP_NO_SLOT;
+        for (i = 0; i < heap->waiting; i++)
+            *ic_heap_bucket(heap, storage->keys[heap->waiting_slots[i]]) =
+                IC_HEAP_NO_SLOT;
+    }
+    if (heap->placed != 0)
+        memset(storage->ranks, 0, IC_HEAP_WIDEST * sizeof(uint64_t));
+    storage->forward_count = 0;
+    heap->placed = 0;
+    heap->waiting = 0;
+    heap->used_slots = 0;
+    heap->newest_moved = 0;
+    heap->free_slot = IC_HEAP_NO_SLOT;
+}
+
+/* The cell that forwards `handle`, or else the empty one that would. */
+static uint32_t *ic_heap_forward_cell(const ic_heap_storage *storage,
+                                      ic_heap_handle handle)
+{
+    size_t index = (size_t)ic_hash(0, handle);
+
+    for (;; index++) {
+        uint32_t *cell =
+            &storage->forwards[index & (storage->forward_count - 1)];
+
+        if (*cell == IC_HEAP_NO_SLOT ||
+            storage->records[*cell].handle == handle)
+            return cell;
+    }
+}
+
+uint32_t ic_internal_heap_forward(const ic_heap *heap, ic_heap_handle handle)
+{
+    /* Without a serial number, it could be taken for a vacancy. */
+    if (handle < IC_HEAP_SERIAL_STEP || handle > heap->newest_moved)
+        return IC_HEAP_NO_SLOT;
+    return *ic_heap_forward_cell(&heap->storage, handle);
+}
+
+/* Cells to forward, at half load, all that packing leaves away from home. */
+static size_t ic_heap_forwards_needed(const ic_heap *heap)
+{
+    size_t away = 0;
+    size_t position;
+
+    for (position = 0; position < heap->placed; position++) {
+        uint32_t slot = heap->storage.owners[position];
+
+        if (slot >= heap->placed ||
+            slot != ic_heap_home_slot(heap->storage.records[slot].handle))
+            away++;
+    }
+    return away != 0 ? (size_t)ic_round_up_pow2((uint64_t)away * 2) : 0;
+}
+
+/* Copy a settled heap to `to`, moving high slots into the free low ones. */
+static void ic_heap_pack(const ic_heap *heap, const ic_heap_storage *to)
+{
+    const ic_heap_storage *from = &heap->storage;
+    uint32_t vacant = 0;
+    size_t position;
+
+    ic_heap_copy_storage(heap, heap->placed, to);
+    for (position = 0; position < heap->placed; position++) {
+        uint32_t slot = from->owners[position];
+
+        if (slot < heap->placed)
+            continue;
+        while (!ic_heap_is_vacant(to, vacant))
+            vacant++;
+        to->records[vacant] = from->records[slot];
+        if (heap->options.keyed)
+            to->keys[vacant] = from->keys[slot];
+        ic_heap_store(to, position, from->ranks[position], vacant);
+    }
+}
+
+/* Fill the empty forwarding table of a heap that has no free slot. */
+static void ic_heap_index_forwards(ic_heap *heap)
+{
+    uint32_t slot;
+
+    heap->newest_moved = 0;
+    for (slot = 0; slot < heap->used_slots; slot++) {
+        ic_heap_handle handle = heap->storage.records[slot].handle;
+
+        if (slot == ic_heap_home_slot(handle))
+            continue;
+        *ic_heap_forward_cell(&heap->storage, handle) = slot;
+        if (handle > heap->newest_moved)
+            heap->newest_moved = handle;
+    }
+}
+
+ic_status ic_heap_shrink(ic_heap *heap)
+{
+    ic_heap_storage storage = {.block = NULL};
+    size_t count = ic_heap_count(heap);
+
+    if (count == heap->storage.capacity)
+        return IC_OK;
+    if (count != 0) {
+        ic_internal_heap_settle(heap);
+        if (!ic_heap_allocate_storage(heap, count,
+                                      ic_heap_forwards_needed(heap), &storage))
+            return IC_NO_MEMORY;
+        ic_heap_pack(heap, &storage);
+    }
+    ic_heap_adopt(heap, &storage);
+    heap->used_slots = count;
+    heap->free_slot = IC_HEAP_NO_SLOT;
+    ic_heap_index_keys(heap);
+    ic_heap_index_forwards(heap);
+    return IC_OK;
+}
