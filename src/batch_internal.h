@@ -1,0 +1,217 @@
+/*
+ * batch_internal.h - the layout of a batch.
+ *
+ * Messages lie in one array in order of arrival. Each has a stamp, a number
+ * that rises with every arrival and is never reused. Marks, cursors and hash
+ * slots all hold stamps rather than positions, so that removing messages
+ * leaves nothing to repair, even under a handler's feet.
+ *
+ * Only the window, the messages since the last boundary, can absorb a repeat.
+ * A short window is searched directly and a long one is hashed. A slot whose
+ * stamp is older than the window is empty, so starting a new window empties
+ * the table without touching it.
+ */
+#ifndef INVALCORE_SRC_BATCH_INTERNAL_H
+#define INVALCORE_SRC_BATCH_INTERNAL_H
+
+#include "invalcore/batch.h"
+
+#include <string.h>
+
+#include "hash.h"
+
+/* The longest window that is not hashed. */
+#define IC_BATCH_SHORT_WINDOW 8
+
+/* Levels that fit inside the batch itself. */
+#define IC_BATCH_INLINE_LEVELS 4
+
+/* An entry's tag is its stamp, above a state: a class and the run flag. */
+#define IC_BATCH_RUN ((unsigned)IC_BATCH_MAX_CLASSES)
+#define IC_BATCH_STATE_BITS 4
+
+typedef struct ic_batch_entry {
+    ic_message message;
+    uint64_t tag;
+} ic_batch_entry;
+
+/* An open mark. The first level is IC_BATCH_START. */
+typedef struct ic_batch_level {
+    ic_batch_mark mark;
+    uint64_t start;
+    /* By class: nothing from `start` up to this stamp is pending. */
+    uint64_t cursors[IC_BATCH_MAX_CLASSES];
+} ic_batch_level;
+
+struct ic_batch {
+    ic_batch_entry *entries;
+    size_t count;
+    /* Below this count, a message that misses `filter` is simply appended. */
+    size_t quick_limit;
+    /* A bit for each value in a short window, and for each wildcard value. */
+    uint64_t filter;
+    /* The stamp of an entry in the window, or of the next, less its position.
+     */
+    uint64_t stamp_base;
+    size_t window;     /* its first position */
+    uint64_t version;  /* rises with each new window, or if levels move */
+    size_t kind_limit; /* kinds below this are valid */
+    bool window_has_wildcard;
+
+    bool overflowed;
+    bool reset_pending;
+    bool reset_run; /* the reset, or a message that it replaced, was run */
+
+    size_t capacity;
+    uint64_t *slots; /* in the same block as the entries */
+    size_t slot_mask;
+    uint64_t seed;
+    uint64_t wildcard_filter;
+    size_t cap;
+
+    ic_batch_level *levels;
+    size_t depth;
+    size_t level_capacity;
+    ic_batch_mark last_mark;
+    ic_batch_level inline_levels[IC_BATCH_INLINE_LEVELS];
+
+    ic_allocator allocator;
+    unsigned class_count;
+    uint8_t classes[IC_BATCH_MAX_KINDS];
+    size_t kind_count;
+    ic_batch_kind kinds[];
+};
+
+static inline uint64_t ic_batch_stamp(const ic_batch_entry *entry)
+{
+    return entry->tag >> IC_BATCH_STATE_BITS;
+}
+
+/* A pending entry's state is just its class. */
+static inline unsigned ic_batch_state(const ic_batch_entry *entry)
+{
+    return (unsigned)entry->tag & ((1U << IC_BATCH_STATE_BITS) - 1);
+}
+
+static inline bool ic_batch_is_pending(const ic_batch_entry *entry)
+{
+    return (entry->tag & IC_BATCH_RUN) == 0;
+}
+
+static inline uint64_t ic_batch_next_stamp(const ic_batch *batch)
+{
+    return batch->stamp_base + batch->count;
+}
+
+static inline bool ic_batch_is_hashed(const ic_batch *batch)
+{
+    return batch->count - batch->window > IC_BATCH_SHORT_WINDOW;
+}
+
+static inline uint64_t ic_batch_filter_bit(uint64_t value)
+{
+    return UINT64_C(1) << (value * UINT64_C(0x9e3779b97f4a7c15) >> 58);
+}
+
+static inline size_t ic_batch_quick_limit(const ic_batch *batch)
+{
+    size_t limit = batch->window + IC_BATCH_SHORT_WINDOW;
+
+    if (batch->window_has_wildcard || batch->overflowed)
+        return 0;
+    return limit < batch->capacity ? limit : batch->capacity;
+}
+
+/* Draw a boundary: no message so far will absorb a later one. */
+static inline void ic_batch_start_window(ic_batch *batch)
+{
+    batch->window = batch->count;
+    batch->window_has_wildcard = false;
+    batch->filter = batch->wildcard_filter;
+    batch->quick_limit = ic_batch_quick_limit(batch);
+    batch->version++;
+}
+
+/* Keep the first `count` entries, without reusing the stamps of the rest. */
+static inline void ic_batch_truncate(ic_batch *batch, size_t count)
+{
+    batch->stamp_base += batch->count - count;
+    batch->count = count;
+    ic_batch_start_window(batch);
+}
+
+/* Kind, id and database as one word; there is no padding among them. */
+static inline uint64_t ic_batch_scope(const ic_message *message)
+{
+    uint64_t scope;
+
+    memcpy(&scope, message, sizeof scope);
+    return scope;
+}
+
+static inline bool ic_batch_equal(const ic_message *a, const ic_message *b)
+{
+    return a->value == b->value && ic_batch_scope(a) == ic_batch_scope(b);
+}
+
+static inline size_t ic_batch_home_slot(const ic_batch *batch,
+                                        const ic_message *message)
+{
+    uint64_t scope = ic_hash(batch->seed, ic_batch_scope(message));
+
+    return (size_t)ic_hash(scope, message->value) & batch->slot_mask;
+}
+
+/* The entry that a slot names, or NULL if the slot is empty. */
+static inline const ic_batch_entry *ic_batch_occupant(const ic_batch *batch,
+                                                      size_t slot)
+{
+    uint64_t stamp = batch->slots[slot];
+
+    if (stamp < batch->stamp_base + batch->window)
+        return NULL;
+    return &batch->entries[stamp - batch->stamp_base];
+}
+
+/* The slot of the window's latest copy of `message`, or else an empty one. */
+static inline size_t ic_batch_probe(const ic_batch *batch,
+                                    const ic_message *message)
+{
+    size_t slot = ic_batch_home_slot(batch, message);
+    const ic_batch_entry *entry;
+
+    while ((entry = ic_batch_occupant(batch, slot)) != NULL &&
+           !ic_batch_equal(&entry->message, message))
+        slot = (slot + 1) & batch->slot_mask;
+    return slot;
+}
+
+static inline const ic_batch_kind *ic_batch_rules(const ic_batch *batch,
+                                                  const ic_message *message)
+{
+    static const ic_batch_kind plain = {.run_class = 0};
+
+    return batch->kind_count > 0 ? &batch->kinds[message->kind] : &plain;
+}
+
+static inline bool ic_batch_is_wildcard(const ic_batch_kind *rules,
+                                        const ic_message *message)
+{
+    return rules->wildcard != IC_BATCH_NO_WILDCARD &&
+           message->value == rules->wildcard_value;
+}
+
+/* Make room for `count` messages or the cap, with some to spare. */
+IC_API ic_status ic_internal_batch_grow(ic_batch *batch, size_t count);
+
+/* Enter a window that has just become long, or has a new table. */
+IC_API void ic_internal_batch_hash_window(ic_batch *batch);
+
+/* Move the levels to room for `capacity`, which is at least the depth. */
+IC_API ic_status ic_internal_batch_resize_levels(ic_batch *batch,
+                                                 size_t capacity);
+
+/* All the memory that a batch holds. */
+IC_API size_t ic_internal_batch_bytes(const ic_batch *batch);
+
+#endif
