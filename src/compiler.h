@@ -20,6 +20,18 @@
 #define IC_PREFETCH(address) ((void)(address))
 #endif
 
+/* Exempts a function that reads without locks from ThreadSanitizer. */
+#if IC_GNU_C && defined(__SANITIZE_THREAD__)
+#define IC_UNLOCKED_READER __attribute__((no_sanitize("thread")))
+#elif IC_GNU_C && defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define IC_UNLOCKED_READER __attribute__((no_sanitize("thread")))
+#endif
+#endif
+#ifndef IC_UNLOCKED_READER
+#define IC_UNLOCKED_READER
+#endif
+
 /* The index of the lowest set bit; `bits` must not be 0. */
 static inline unsigned ic_lowest_bit(uint64_t bits)
 {

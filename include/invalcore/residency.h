@@ -71,11 +71,10 @@ typedef struct ic_residency {
  */
 typedef struct ic_residency_query {
     /** @cond INTERNAL */
-    ic_residency internal_index;
+    ic_residency internal_view;
     const ic_dropset *internal_set;
     uint64_t internal_set_digest;
-    size_t internal_key_count;
-    bool internal_plain_scan;
+    size_t internal_key_count; /* 0 for the plain scan */
     uint16_t internal_keys[128];
     uint8_t internal_nibbles[16][4][16];
     uint64_t internal_bitmap[1024];

@@ -1,0 +1,287 @@
+/* dropset.c - building a set, and matching one tag against it. */
+#include "dropset_internal.h"
+
+#include <string.h>
+
+#define IC_DROPSET_DEFAULT_CAPACITY 16
+
+/* Even a set of one has 8,192 bits, so that few strangers pass the filter. */
+#define IC_DROPSET_MIN_WIDTH 128
+
+/* 2^32 over the golden ratio: it spreads consecutive numbers evenly. */
+#define IC_DROPSET_FILTER_MULTIPLIER UINT32_C(0x9e3779b1)
+
+#define IC_DROPSET_HEADER_BYTES ((sizeof(ic_dropset) + 7) / 8 * 8)
+
+static size_t ic_dropset_capacity(const ic_dropset_options *options)
+{
+    if (options == NULL || options->capacity == 0)
+        return IC_DROPSET_DEFAULT_CAPACITY;
+    return options->capacity;
+}
+
+static uint32_t ic_dropset_width_for(size_t count)
+{
+    if (count <= IC_DROPSET_MIN_WIDTH)
+        return IC_DROPSET_MIN_WIDTH;
+    return (uint32_t)ic_round_up_pow2(count);
+}
+
+static unsigned ic_dropset_shift_for(uint32_t width)
+{
+    return 32 - ic_highest_bit((uint64_t)width * 64);
+}
+
+static uint32_t ic_dropset_filter_key(const ic_dropset_entry *entry)
+{
+    return entry->kind == IC_DROPSET_DATABASE ? entry->relation.database
+                                              : entry->relation.number;
+}
+
+static void ic_dropset_link(ic_dropset *set, uint32_t place)
+{
+    ic_dropset_entry *entry = &set->entries[place];
+    uint32_t *bucket = ic_dropset_bucket(set, &entry->relation);
+    uint32_t bit =
+        ic_dropset_filter_bit(set->filter, ic_dropset_filter_key(entry));
+
+    entry->next = *bucket;
+    *bucket = place;
+    set->filter.words[bit / 64] |= UINT64_C(1) << (bit % 64);
+}
+
+/* Size the buckets and the filter for `count` entries, and refill them. */
+static void ic_dropset_rebuild(ic_dropset *set, size_t count)
+{
+    uint32_t place;
+
+    set->width = ic_dropset_width_for(count);
+    set->filter.shift = ic_dropset_shift_for(set->width);
+    memset(set->filter.words, 0, set->width * sizeof(uint64_t));
+    memset(set->buckets, 0xff, set->width * sizeof(uint32_t));
+    for (place = 0; place < set->count; place++)
+        ic_dropset_link(set, place);
+}
+
+static ic_status ic_dropset_append(ic_dropset *set, ic_dropset_kind kind,
+                                   const ic_relation *relation, uint32_t fork,
+                                   uint32_t first_block)
+{
+    ic_dropset_entry *entry;
+
+    if (set->count == set->capacity)
+        return IC_FULL;
+    if (set->count == set->width)
+        ic_dropset_rebuild(set, (size_t)set->count + 1);
+    entry = &set->entries[set->count];
+    entry->relation = *relation;
+    entry->kind = kind;
+    entry->fork = fork;
+    entry->first_block = first_block;
+    ic_dropset_link(set, set->count++);
+    set->databases += kind == IC_DROPSET_DATABASE;
+    set->digest = ic_dropset_hash(set->digest, relation) + 1 + (unsigned)kind;
+    return IC_OK;
+}
+
+/* The entry of this kind for `relation`; of any fork if `fork` is NULL. */
+static ic_dropset_entry *ic_dropset_find(const ic_dropset *set,
+                                         ic_dropset_kind kind,
+                                         const ic_relation *relation,
+                                         const uint32_t *fork)
+{
+    uint32_t place = *ic_dropset_bucket(set, relation);
+
+    while (place != IC_DROPSET_END) {
+        ic_dropset_entry *entry = &set->entries[place];
+
+        if (entry->kind == kind &&
+            ic_dropset_same_relation(&entry->relation, relation) &&
+            (fork == NULL || entry->fork == *fork))
+            return entry;
+        place = entry->next;
+    }
+    return NULL;
+}
+
+static bool ic_dropset_has_database(const ic_dropset *set, uint32_t database)
+{
+    ic_relation key = {0, 0, 0};
+
+    key.database = database;
+    return set->databases != 0 &&
+           ic_dropset_find(set, IC_DROPSET_DATABASE, &key, NULL) != NULL;
+}
+
+static bool ic_dropset_drops_whole(const ic_dropset *set,
+                                   const ic_relation *relation)
+{
+    return ic_dropset_find(set, IC_DROPSET_RELATION, relation, NULL) != NULL ||
+           ic_dropset_has_database(set, relation->database);
+}
+
+size_t ic_dropset_size(const ic_dropset_options *options)
+{
+    size_t capacity = ic_dropset_capacity(options);
+
+    if (capacity > IC_DROPSET_MAX_CAPACITY)
+        return 0;
+    return IC_DROPSET_HEADER_BYTES +
+           ic_dropset_width_for(capacity) *
+               (sizeof(uint64_t) + sizeof(uint32_t)) +
+           capacity * sizeof(ic_dropset_entry);
+}
+
+ic_status ic_dropset_init(void *storage, size_t size,
+                          const ic_dropset_options *options,
+                          ic_dropset **result)
+{
+    size_t needed = ic_dropset_size(options);
+    ic_dropset *set;
+    uint32_t widest;
+
+    if (needed == 0)
+        return IC_TOO_LARGE;
+    if (storage == NULL || (uintptr_t)storage % 8 != 0 || size < needed)
+        return IC_INVALID;
+
+    set = storage;
+    set->capacity = (uint32_t)ic_dropset_capacity(options);
+    set->seed = options != NULL ? options->seed : 0;
+    set->filter.multiplier =
+        IC_DROPSET_FILTER_MULTIPLIER ^ (uint32_t)(ic_hash(set->seed, 0) << 1);
+    widest = ic_dropset_width_for(set->capacity);
+    set->filter.words = (uint64_t *)storage + IC_DROPSET_HEADER_BYTES / 8;
+    set->buckets = (uint32_t *)(set->filter.words + widest);
+    set->entries = (ic_dropset_entry *)(set->buckets + widest);
+    ic_dropset_clear(set);
+    *result = set;
+    return IC_OK;
+}
+
+void ic_dropset_clear(ic_dropset *set)
+{
+    set->count = 0;
+    set->databases = 0;
+    set->digest = 0;
+    ic_dropset_rebuild(set, 0);
+}
+
+size_t ic_dropset_count(const ic_dropset *set)
+{
+    return set->count;
+}
+
+ic_status ic_dropset_add_relation(ic_dropset *set, const ic_relation *relation)
+{
+    ic_dropset_entry *cutoff;
+
+    if (ic_dropset_drops_whole(set, relation))
+        return IC_OK;
+    cutoff = ic_dropset_find(set, IC_DROPSET_CUTOFF, relation, NULL);
+    if (cutoff == NULL)
+        return ic_dropset_append(set, IC_DROPSET_RELATION, relation, 0, 0);
+    /* Its other cutoffs stay, and match nothing that this does not. */
+    cutoff->kind = IC_DROPSET_RELATION;
+    return IC_OK;
+}
+
+ic_status ic_dropset_add_cutoff(ic_dropset *set, const ic_relation *relation,
+                                uint32_t fork, uint32_t first_block)
+{
+    ic_dropset_entry *cutoff;
+
+    if (ic_dropset_drops_whole(set, relation))
+        return IC_OK;
+    cutoff = ic_dropset_find(set, IC_DROPSET_CUTOFF, relation, &fork);
+    if (cutoff == NULL)
+        return ic_dropset_append(set, IC_DROPSET_CUTOFF, relation, fork,
+                                 first_block);
+    if (first_block < cutoff->first_block)
+        cutoff->first_block = first_block;
+    return IC_OK;
+}
+
+ic_status ic_dropset_add_database(ic_dropset *set, uint32_t database)
+{
+    ic_relation key = {0, 0, 0};
+
+    if (ic_dropset_has_database(set, database))
+        return IC_OK;
+    key.database = database;
+    return ic_dropset_append(set, IC_DROPSET_DATABASE, &key, 0, 0);
+}
+
+bool ic_dropset_matches(const ic_dropset *set, const ic_buffer_tag *tag)
+{
+    uint32_t place = *ic_dropset_bucket(set, &tag->relation);
+
+    while (place != IC_DROPSET_END) {
+        const ic_dropset_entry *entry = &set->entries[place];
+
+        if (ic_dropset_same_relation(&entry->relation, &tag->relation) &&
+            (entry->kind != IC_DROPSET_CUTOFF ||
+             (entry->fork == tag->fork && tag->block >= entry->first_block)))
+            return true;
+        place = entry->next;
+    }
+    return ic_dropset_has_database(set, tag->relation.database);
+}
+
+static const char *ic_dropset_check_chains(const ic_dropset *set)
+{
+    uint32_t linked = 0;
+    uint32_t bucket;
+
+    for (bucket = 0; bucket < set->width; bucket++) {
+        uint32_t place = set->buckets[bucket];
+
+        for (; place != IC_DROPSET_END; place = set->entries[place].next) {
+            if (place >= set->count)
+                return "a chain leads outside the entries";
+            if (++linked > set->count)
+                return "a chain has a loop";
+            if (ic_dropset_bucket(set, &set->entries[place].relation) !=
+                &set->buckets[bucket])
+                return "an entry is in the wrong chain";
+        }
+    }
+    return linked == set->count ? NULL : "an entry is in no chain";
+}
+
+static const char *ic_dropset_check_entries(const ic_dropset *set)
+{
+    uint32_t databases = 0;
+    uint32_t place;
+
+    for (place = 0; place < set->count; place++) {
+        const ic_dropset_entry *entry = &set->entries[place];
+        bool cutoff = entry->kind == IC_DROPSET_CUTOFF;
+
+        if ((unsigned)entry->kind > IC_DROPSET_DATABASE)
+            return "an entry is of no known kind";
+        if (!ic_dropset_filter_test(set->filter, ic_dropset_filter_key(entry)))
+            return "an entry is missing from the filter";
+        if (ic_dropset_find(set, entry->kind, &entry->relation,
+                            cutoff ? &entry->fork : NULL) != entry)
+            return "an entry is repeated";
+        databases += entry->kind == IC_DROPSET_DATABASE;
+    }
+    return databases == set->databases ? NULL : "the databases are miscounted";
+}
+
+const char *ic_dropset_check(const ic_dropset *set)
+{
+    const char *fault;
+
+    if ((uintptr_t)set->filter.words !=
+        (uintptr_t)set + IC_DROPSET_HEADER_BYTES)
+        return "the set has been moved";
+    if (set->count > set->capacity)
+        return "the count exceeds the capacity";
+    if (set->width != ic_dropset_width_for(set->count) ||
+        set->filter.shift != ic_dropset_shift_for(set->width))
+        return "the filter's size does not suit the count";
+    fault = ic_dropset_check_chains(set);
+    return fault != NULL ? fault : ic_dropset_check_entries(set);
+}

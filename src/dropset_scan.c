@@ -1,0 +1,235 @@
+/*
+ * dropset_scan.c - one pass over a caller's descriptors.
+ *
+ * The pass is bound by memory, and one ascending stream of loads leaves much
+ * of the bandwidth idle. So it goes in rounds. A round reads four separate
+ * stretches of the pool side by side, without branching, and notes in a mask
+ * which descriptors pass the filter. Then it matches just those, in order.
+ */
+#include "dropset_internal.h"
+
+#include <string.h>
+
+#define IC_DROPSET_GROUP ((size_t)64) /* descriptors to a mask */
+#define IC_DROPSET_STREAMS ((size_t)4)
+#define IC_DROPSET_MIN_ROUND (IC_DROPSET_STREAMS * IC_DROPSET_GROUP)
+#define IC_DROPSET_MAX_ROUND (16 * IC_DROPSET_MIN_ROUND)
+
+/* A scan's arguments, and what it has found so far. */
+typedef struct ic_dropset_pass {
+    const ic_dropset *set;
+    const ic_buffer_pool *pool;
+    uint32_t *ids;
+    size_t capacity;
+    size_t found;
+} ic_dropset_pass;
+
+/* The only read of a descriptor. It races with writers by design. */
+static inline IC_UNLOCKED_READER uint32_t
+ic_dropset_read_unlocked(const char *field)
+{
+#if IC_GNU_C
+    typedef uint32_t __attribute__((aligned(1), may_alias)) any_word;
+
+    return *(const volatile any_word *)field;
+#else
+    uint32_t word;
+
+    memcpy(&word, field, sizeof word);
+    return word;
+#endif
+}
+
+static inline const char *ic_dropset_descriptor(const ic_buffer_pool *pool,
+                                                size_t id)
+{
+    return (const char *)pool->base + id * pool->stride;
+}
+
+static inline bool ic_dropset_buffer_matches(const ic_dropset *set,
+                                             const ic_buffer_pool *pool,
+                                             size_t id)
+{
+    const char *at = ic_dropset_descriptor(pool, id);
+    ic_buffer_tag tag;
+
+    tag.relation.tablespace =
+        ic_dropset_read_unlocked(at + pool->tablespace_offset);
+    tag.relation.database =
+        ic_dropset_read_unlocked(at + pool->database_offset);
+    tag.relation.number = ic_dropset_read_unlocked(at + pool->number_offset);
+    tag.fork = ic_dropset_read_unlocked(at + pool->fork_offset);
+    tag.block = ic_dropset_read_unlocked(at + pool->block_offset);
+    return ic_dropset_matches(set, &tag);
+}
+
+static inline uint64_t ic_dropset_passes(ic_dropset_filter filter,
+                                         const char *field)
+{
+    return ic_dropset_filter_test(filter, ic_dropset_read_unlocked(field));
+}
+
+/*
+ * Filter one field of `length` descriptors, adding a bit to `masks` for each
+ * that passes. A group's first descriptor has the highest bit.
+ */
+static void ic_dropset_filter_round(ic_dropset_filter filter, const char *field,
+                                    size_t stride, size_t length,
+                                    uint64_t *masks)
+{
+    size_t groups = length / IC_DROPSET_MIN_ROUND; /* in each stream */
+    size_t gap = groups * IC_DROPSET_GROUP * stride;
+    size_t group;
+
+    for (group = 0; group < groups; group++) {
+        const char *end = field + IC_DROPSET_GROUP * stride;
+        uint64_t a = 0;
+        uint64_t b = 0;
+        uint64_t c = 0;
+        uint64_t d = 0;
+
+        for (; field != end; field += stride) {
+            a = 2 * a + ic_dropset_passes(filter, field);
+            b = 2 * b + ic_dropset_passes(filter, field + gap);
+            c = 2 * c + ic_dropset_passes(filter, field + 2 * gap);
+            d = 2 * d + ic_dropset_passes(filter, field + 3 * gap);
+        }
+        masks[group] |= a;
+        masks[group + groups] |= b;
+        masks[group + 2 * groups] |= c;
+        masks[group + 3 * groups] |= d;
+    }
+}
+
+/* Note `id` if it matches; true once the caller's array is full. */
+static inline bool ic_dropset_consider(ic_dropset_pass *pass, size_t id)
+{
+    pass->ids[pass->found] = (uint32_t)id;
+    pass->found += ic_dropset_buffer_matches(pass->set, pass->pool, id);
+    return pass->found == pass->capacity;
+}
+
+/* Scan a multiple of the least round. Returns the next buffer to scan. */
+static size_t ic_dropset_scan_round(ic_dropset_pass *pass, size_t first,
+                                    size_t length)
+{
+    const ic_dropset *set = pass->set;
+    const ic_buffer_pool *pool = pass->pool;
+    const char *start = ic_dropset_descriptor(pool, first);
+    uint64_t masks[IC_DROPSET_MAX_ROUND / IC_DROPSET_GROUP] = {0};
+    size_t group;
+
+    if (set->count > set->databases)
+        ic_dropset_filter_round(set->filter, start + pool->number_offset,
+                                pool->stride, length, masks);
+    if (set->databases != 0)
+        ic_dropset_filter_round(set->filter, start + pool->database_offset,
+                                pool->stride, length, masks);
+
+    for (group = 0; group < length / IC_DROPSET_GROUP; group++) {
+        size_t last = first + (group + 1) * IC_DROPSET_GROUP - 1;
+        uint64_t mask = masks[group];
+
+        while (mask != 0) {
+            unsigned bit = ic_highest_bit(mask);
+
+            mask ^= UINT64_C(1) << bit;
+            if (ic_dropset_consider(pass, last - bit))
+                return last - bit + 1;
+        }
+    }
+    return first + length;
+}
+
+/* Scan what is too short for a round. Returns the next buffer to scan. */
+static size_t ic_dropset_scan_rest(ic_dropset_pass *pass, size_t id, size_t end)
+{
+    const ic_dropset *set = pass->set;
+    const ic_buffer_pool *pool = pass->pool;
+
+    for (; id < end; id++) {
+        const char *number =
+            ic_dropset_descriptor(pool, id) + pool->number_offset;
+
+        if ((set->databases != 0 || ic_dropset_passes(set->filter, number)) &&
+            ic_dropset_consider(pass, id))
+            return id + 1;
+    }
+    return end;
+}
+
+static inline size_t ic_dropset_lesser(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+ic_status ic_internal_dropset_validate(const ic_buffer_pool *pool,
+                                       const ic_buffer_cursor *cursor,
+                                       size_t capacity)
+{
+    if (pool->count > IC_DROPSET_MAX_BUFFERS)
+        return IC_TOO_LARGE;
+    if (pool->base == NULL || pool->stride < sizeof(uint32_t) ||
+        cursor->next > cursor->end || cursor->end > pool->count ||
+        capacity == 0)
+        return IC_INVALID;
+    return IC_OK;
+}
+
+size_t ic_internal_dropset_keep_matches(const ic_dropset *set,
+                                        const ic_buffer_pool *pool,
+                                        uint32_t *ids, size_t count)
+{
+    size_t kept = 0;
+    size_t i;
+
+    for (i = 0; i < count; i++) {
+        ids[kept] = ids[i];
+        kept += ic_dropset_buffer_matches(set, pool, ids[i]);
+    }
+    return kept;
+}
+
+ic_status ic_dropset_scan(const ic_dropset *set, const ic_buffer_pool *pool,
+                          ic_buffer_cursor *cursor, uint32_t *ids,
+                          size_t capacity, size_t *found)
+{
+    ic_status status = ic_internal_dropset_validate(pool, cursor, capacity);
+    ic_dropset_pass pass;
+    size_t next = cursor->next;
+    size_t round;
+
+    *found = 0;
+    if (status != IC_OK)
+        return status;
+    if (set->count == 0) {
+        cursor->next = cursor->end;
+        return IC_OK;
+    }
+    pass.set = set;
+    pass.pool = pool;
+    pass.ids = ids;
+    pass.capacity = capacity;
+    pass.found = 0;
+
+    /*
+     * If `ids` fills, the next call repeats the rest of that round. Rounds
+     * start short and double, which keeps the waste in step with the progress.
+     */
+    round = IC_DROPSET_MIN_ROUND +
+            4 * ic_dropset_lesser(capacity, IC_DROPSET_MAX_ROUND);
+    while (next < cursor->end && pass.found < capacity) {
+        size_t length;
+
+        round = ic_dropset_lesser(round, IC_DROPSET_MAX_ROUND);
+        length = ic_dropset_lesser(round, cursor->end - next);
+        length -= length % IC_DROPSET_MIN_ROUND;
+        next = length != 0 ? ic_dropset_scan_round(&pass, next, length)
+                           : ic_dropset_scan_rest(&pass, next, cursor->end);
+        round *= 2;
+    }
+    cursor->visited += next - cursor->next;
+    cursor->next = next;
+    *found = pass.found;
+    return IC_OK;
+}
