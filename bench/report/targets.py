@@ -1,0 +1,134 @@
+"""What to judge and draw: the files of bench/targets."""
+
+import re
+import tomllib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from . import ReportError
+from .results import TIME, Json
+
+Entry = TypeVar("Entry")
+
+REGEX_KEYS = {"cells", "cell", "ours", "against", "slow", "fast", "contenders"}
+NUMBER_KEYS = {"at_least", "at_most"}
+
+
+@dataclass(frozen=True)
+class Target:
+    """A ratio to reach or to show, or a ceiling on one of our counters."""
+
+    title: str
+    cells: str
+    ours: str = "invalcore"
+    against: str | None = None
+    metric: str = TIME
+    at_least: float | None = None
+    at_most: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.against is None and self.metric == TIME:
+            raise ValueError(f"'{self.title}' needs against, or a metric")
+        if self.against is None and self.at_least is not None:
+            raise ValueError(f"'{self.title}': at_least needs against")
+        if self.against is not None and self.at_most is not None:
+            raise ValueError(f"'{self.title}': at_most excludes against")
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    cells: str
+    x: str = "n"
+    per: str = "operation"
+    counter: str | None = None
+    contenders: str = ".*"
+
+
+@dataclass(frozen=True)
+class Thread:
+    """A ratio published on a mailing list, and the cell that mirrors it."""
+
+    thread: str
+    effect: str
+    published: str
+    cell: str
+    slow: str
+    fast: str
+    metric: str = TIME
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    targets: list[Target]
+    plots: list[Plot]
+    threads: list[Thread]
+    title: str
+    summary: str
+
+    def select(self, cells: Iterable[str]) -> set[str]:
+        """The cells under this part's name, and those its file names."""
+        patterns = [re.escape(self.name) + "/.*",
+                    *(target.cells for target in self.targets),
+                    *(plot.cells for plot in self.plots),
+                    *(thread.cell for thread in self.threads)]
+        return {cell for cell in cells
+                if any(re.fullmatch(pattern, cell) for pattern in patterns)}
+
+
+def checked(table: Json) -> Json:
+    for key, value in table.items():
+        if key in NUMBER_KEYS:
+            if type(value) not in (int, float):
+                raise ValueError(f"{key} must be a number")
+        elif not isinstance(value, str):
+            raise ValueError(f"{key} must be a string")
+        elif key in REGEX_KEYS:
+            re.compile(value)
+    return table
+
+
+def take(document: Json, key: str, kind: Callable[..., Entry]) -> list[Entry]:
+    """Remove an array of tables from `document`, as objects of `kind`."""
+    return [kind(**checked(table)) for table in document.pop(key, [])]
+
+
+def load_toml(path: Path, build: Callable[[Json], Entry]) -> Entry:
+    """`build` takes what it knows from the file. The rest is an error."""
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8"))
+        built = build(document)
+    except (ValueError, TypeError, AttributeError, re.error) as error:
+        raise ReportError(f"{path}: {error}") from error
+    if document:
+        raise ReportError(f"{path}: unknown table '{min(document)}'")
+    return built
+
+
+def load_part(path: Path) -> Part:
+    return load_toml(path, lambda document: Part(
+        path.stem, take(document, "target", Target),
+        take(document, "plot", Plot), take(document, "thread", Thread),
+        **checked(document.pop("part", {}))))
+
+
+def load_parts(folder: Path) -> list[Part]:
+    return [load_part(path) for path in sorted(folder.glob("*.toml"))]
+
+
+def unmatched(parts: list[Part], default_cells: list[str],
+              full_cells: list[str]) -> list[str]:
+    """Describe each entry that names no cell, and so would vanish unseen."""
+    faults = []
+    for part in parts:
+        entries = [
+            *((t.title, t.cells, default_cells) for t in part.targets),
+            *((p.title, p.cells, full_cells) for p in part.plots),
+            *((t.effect, t.cell, full_cells) for t in part.threads)]
+        faults += [f"{part.name}.toml: '{title}' matches no cell: {pattern}"
+                   for title, pattern, cells in entries
+                   if not any(re.fullmatch(pattern, c) for c in cells)]
+    return faults

@@ -1,0 +1,184 @@
+"""The report's tables, whichever format they end up in."""
+
+import re
+from collections import defaultdict
+
+from . import units
+from .results import TIME, Cell, Measurement, Run
+from .tables import Table, without_repeats
+from .targets import Part, Target
+from .verdicts import (PEERS, Comparison, Verdict, compare, judge, losses,
+                       overall, ratio)
+
+ABSENT = "–"
+TRACE_PREFIX = "replay/"
+
+RATIO_NOTE = ("A ratio is the fastest rival's figure divided by ours, so "
+              "above 1× the library is ahead.")
+TRACES_NOTE = ("Workloads recorded from PostgreSQL 18, and how many times "
+               "faster the library replays them than the mailing-list "
+               "thread's original loop (before), our rendering of PostgreSQL "
+               "18's algorithm (postgres) and the fastest of Boost, Abseil "
+               "and pb_ds. Times are per event, or per commit for buffers.")
+THREADS_NOTE = ("The threads timed a whole server, on their own hardware. We "
+                "time the loop alone, without the work around it, so the two "
+                "ratios show the same effect but are not comparable.")
+LOSSES_NOTE = ("Every cell in which the old loop, PostgreSQL's structure or a "
+               "peer beat the library's defaults by more than 5%, whether or "
+               "not a target covers it.")
+
+
+def measured(measurement: Measurement | None, metric: str = TIME) -> str:
+    """The median and its spread. An exact count has no spread."""
+    if measurement is None or metric not in measurement.repeats:
+        return ABSENT
+    text = units.quantity(measurement.value(metric), metric)
+    if units.is_duration(metric) or measurement.spread(metric) >= 0.005:
+        return f"{text} ±{measurement.spread(metric):.0%}"
+    return text
+
+
+def figure_text(target: Target, figure: float | None) -> str:
+    if figure is None:
+        return ABSENT
+    if target.against is None:
+        return units.quantity(figure, target.metric)
+    return units.times(figure)
+
+
+def figure_of(comparison: Comparison) -> str:
+    return figure_text(comparison.target, comparison.figure)
+
+
+def figure_range(comparisons: list[Comparison]) -> str:
+    figures = [c.figure for c in comparisons if c.figure is not None]
+    ends = (figure_text(comparisons[0].target, end(figures, default=None))
+            for end in (min, max))
+    return " to ".join(dict.fromkeys(ends))
+
+
+def goal(target: Target) -> str:
+    if target.at_least is not None:
+        return "≥ " + units.times(target.at_least)
+    if target.at_most is not None:
+        return "≤ " + units.quantity(target.at_most, target.metric)
+    return ""
+
+
+def judged(part: Part, run: Run) -> list[list[Comparison]]:
+    """For each of the part's targets that ran, its cells."""
+    return [found for target in part.targets if (found := judge(target, run))]
+
+
+def score(parts: list[Part], run: Run) -> str:
+    verdicts = [overall(found) for part in parts
+                for found in judged(part, run)
+                if goal(found[0].target)]
+    others = "".join(
+        f", {verdicts.count(verdict)} {verdict.value.lower()}"
+        for verdict in (Verdict.MISSED, Verdict.NOT_JUDGED)
+        if verdict in verdicts)
+    return (f"{verdicts.count(Verdict.MET)} of {len(verdicts)} targets "
+            f"met{others}.")
+
+
+def targets(part: Part, run: Run) -> Table:
+    """A row for each target, over all of its cells."""
+    rows = [[found[0].target.title, figure_range(found), goal(found[0].target),
+             overall(found).value] for found in judged(part, run)]
+    return Table([part.title, ">measured", ">target", "verdict"], rows)
+
+
+def target_cells(comparisons: list[Comparison]) -> Table:
+    """A row for each cell of some targets."""
+    rows = [[c.target.title, c.cell.name, measured(c.ours, c.target.metric),
+             c.rival.contender if c.rival else "",
+             measured(c.rival, c.target.metric) if c.target.against else "",
+             figure_of(c), goal(c.target), c.verdict.value]
+            for c in comparisons]
+    return Table(["target", "cell", ">ours", "best rival", ">theirs",
+                  ">measured", ">target", "verdict"], without_repeats(rows))
+
+
+def misses(parts: list[Part], run: Run) -> Table:
+    rows = [[c.cell.name, c.ours.contender,
+             c.rival.contender if c.rival
+             else units.metric_name(c.target.metric),
+             figure_of(c), goal(c.target)]
+            for part in parts for found in judged(part, run) for c in found
+            if c.verdict is Verdict.MISSED and c.ours is not None]
+    return Table(["missed in", "ours", "against", ">measured", ">target"],
+                 rows)
+
+
+def trace_row(cell: Cell, ours: Measurement) -> list[str]:
+    rivals = (cell.best(name) for name in ("before", "postgres", PEERS))
+    return [cell.name.removeprefix(TRACE_PREFIX), ours.contender,
+            units.duration(ours.value()),
+            *(units.times(ratio(rival, ours)) if rival else ABSENT
+              for rival in rivals)]
+
+
+def traces(cells: list[Cell], contenders: str) -> Table:
+    """Our `contenders` on each trace among `cells`."""
+    rows = [trace_row(cell, ours)
+            for cell in cells if cell.name.startswith(TRACE_PREFIX)
+            for ours in cell.measurements
+            if re.fullmatch(contenders, ours.contender)]
+    return Table(["trace", "contender", ">time", ">vs before", ">vs postgres",
+                  ">vs best peer"], without_repeats(rows))
+
+
+def threads(parts: list[Part], run: Run) -> Table:
+    by_thread = defaultdict(list)
+    for entry in (entry for part in parts for entry in part.threads):
+        target = Target(entry.effect, entry.cell, entry.fast, entry.slow,
+                        entry.metric)
+        if found := [compare(target, c) for c in run.matching(entry.cell)]:
+            by_thread[entry.thread].append(
+                [entry.thread, entry.effect, entry.published,
+                 figure_range(found)])
+    rows = [row for group in by_thread.values() for row in group]
+    return Table(["thread", "effect", "published (whole server)",
+                  ">here (the loop alone)"], without_repeats(rows))
+
+
+def lost(run: Run) -> Table:
+    """A row for each sweep that has a loss, and its worst cell."""
+    by_family = defaultdict(list)
+    for loss in losses(run):
+        by_family[loss.cell.family].append(loss)
+    rows = []
+    for family, found in by_family.items():
+        worst = min(found, key=lambda loss: loss.figure or 0.0)
+        sizes = ", ".join(units.short_count(loss.cell.size) for loss in found
+                          if loss.cell.size is not None)
+        rows.append([family, sizes, worst.rival.contender if worst.rival
+                     else ABSENT, figure_range(found)])
+    return Table(["work", "at n", "lost to", ">ratio"], rows)
+
+
+def counter(cells: list[Cell], metric: str) -> Table:
+    """One counter: ours in each cell that has it, beside the best other."""
+    rows = []
+    for cell in cells:
+        other = cell.best("(?!invalcore).*", metric)
+        rows += [[cell.name, ours.contender, measured(ours, metric),
+                  other.contender if other else "", measured(other, metric)]
+                 for ours in cell.measurements if metric in ours.repeats
+                 and ours.contender.startswith("invalcore")]
+    return Table(["cell", "contender", f">{units.metric_name(metric)}",
+                  "best other", ">theirs"], without_repeats(rows))
+
+
+def measurements(cells: list[Cell]) -> Table:
+    """Everything, fastest first within each cell."""
+    rows = []
+    for cell in cells:
+        ranked = sorted(cell.measurements, key=Measurement.value)
+        rows += [[cell.name, m.contender, measured(m),
+                  units.times(ratio(m, ranked[0])),
+                  ", ".join(f"{units.metric_name(name)} {measured(m, name)}"
+                            for name in m.counters)] for m in ranked]
+    return Table(["cell", "contender", ">per operation", ">vs fastest",
+                  "counted"], without_repeats(rows))

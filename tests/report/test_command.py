@@ -1,0 +1,202 @@
+"""Whole runs of the report, on sample-bench in a project of its own."""
+
+import contextlib
+import io
+import json
+import os
+import re
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+from unittest import mock
+
+from report.command import ROOT, main
+from report.publish import BEGIN, END
+
+TARGETS = r"""
+[part]
+title = "Sums"
+summary = "A formula against a loop."
+[[target]]
+title = "No additions"
+cells = 'sample/sum/n:\d+'
+metric = "additions"
+at_most = 0
+[[target]]
+title = "Hopeless"
+cells = 'sample/sum/n:10'
+against = "before"
+at_least = 1e9
+[[target]]
+title = "Absent peer"
+cells = 'sample/sum/n:10'
+against = "boost-.*"
+at_least = 1
+[[plot]]
+title = "Summing"
+cells = 'sample/sum/n:\d+'
+counter = "additions"
+"""
+HEADLINES = r"""
+[traces]
+contenders = "invalcore"
+[[panel]]
+title = "Headline"
+cells = 'sample/sum/n:\d+'
+"""
+DOCUMENT = f"above\n{BEGIN}\nstale figures\n{END}\nbelow\n"
+
+
+class Command(unittest.TestCase):
+    def setUp(self):
+        self.root = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.write("bench/targets/sums.toml", TARGETS)
+        self.write("bench/headlines.toml", HEADLINES)
+        self.write("README.md", DOCUMENT)
+        self.write("docs/benchmarks.md", DOCUMENT)
+
+    def write(self, name, text):
+        (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / name).write_text(text)
+        return str(self.root / name)
+
+    def read(self, name):
+        return (self.root / name).read_text()
+
+    def results(self):
+        return json.loads(self.read("out/results.json"),
+                          parse_constant=self.fail)
+
+    def cells_run(self):
+        return list(self.results()["context"]["cell_seconds"])
+
+    def run_report(self, status, *arguments, **environment):
+        """Returns all that it printed."""
+        printed = io.StringIO()
+        with (contextlib.redirect_stdout(printed),
+              contextlib.redirect_stderr(printed),
+              mock.patch.dict(os.environ, environment)):
+            try:
+                actual = main(["--program", os.environ["SAMPLE_BENCH"],
+                               "--output", str(self.root / "out"),
+                               *arguments], self.root)
+            except SystemExit as refusal:
+                actual = refusal.code
+        self.assertEqual(actual, status, printed.getvalue())
+        return printed.getvalue()
+
+    def test_a_missed_target_is_reported_and_does_not_fail(self):
+        printed = self.run_report(0)
+        self.assertRegex(printed, r"\[3/3\] .* sample/sum/n:1000\n")
+        self.assertRegex(printed, r"No additions +0 +≤ 0 +met\n")
+        self.assertRegex(printed, r"Hopeless .* MISSED\n")
+        self.assertRegex(printed, r"Absent peer .* not judged\n")
+        self.assertIn("Peers not installed: Boost", printed)
+
+        repeats = [entry for entry in self.results()["benchmarks"]
+                   if entry["run_type"] == "iteration"]
+        self.assertEqual(len(repeats), 3 * 2 * 5)
+        self.assertEqual(len({r["family_index"] for r in repeats}), 3 * 2)
+
+        page = self.read("out/report.html")
+        self.assertEqual({link[:5] for link in re.findall(
+            r'(?:src|href)="(#|[^"]*)', page)}, {"#", "data:"})
+        self.assertIn(self.results()["context"]["compiler"], page)
+
+        saved = self.write("saved.json", self.read("out/results.json"))
+        self.write("out/report.html", "")
+        self.run_report(0, "--from", saved)
+        self.assertEqual(self.read("out/report.html"), page)
+
+    def test_a_wrong_answer_or_a_crash_fails_after_the_other_cells(self):
+        for fault, message in [("answer", "answered 5051"),
+                               ("crash", "killed by signal 9")]:
+            self.assertIn(message, self.run_report(1, SAMPLE_FAULT=fault))
+            self.assertEqual(len(self.cells_run()), 3)
+            self.assertIn("FAILED, in sample/sum/n:100.",
+                          self.read("out/report.html"))
+
+    def test_smoke_checks_answers_alone(self):
+        printed = self.run_report(0, "--smoke")
+        self.assertIn("All 6 cases gave the right answer", printed)
+        self.assertNotIn("MISSED", printed)
+        self.assertFalse((self.root / "out").exists())
+        self.run_report(1, "--smoke", SAMPLE_FAULT="answer")
+
+    def test_a_target_must_match_a_cell_of_the_default_run(self):
+        self.write("bench/targets/sums.toml",
+                   TARGETS.replace("n:10'", "n:10000'"))
+        self.assertIn("'Hopeless' matches no cell",
+                      self.run_report(1, "--smoke"))
+
+    def test_filters(self):
+        self.run_report(0, "sample/sum/n:10$", "s.*n:1000")
+        self.assertEqual(self.cells_run(),
+                         ["sample/sum/n:10", "sample/sum/n:1000"])
+        self.assertIn("All 6 cases",
+                      self.run_report(0, "--smoke", "sums", SAMPLE_CLAIM=""))
+        self.assertIn("the parts are sums", self.run_report(1, "heep"))
+        self.assertIn("not a regular expression", self.run_report(1, "("))
+
+    def test_a_trace_of_the_users_runs_first_whatever_its_name(self):
+        trace = self.write("my (1) <b>+[x].trace", "relcache 1\n")
+        printed = self.run_report(0, "--trace", trace, "sample/sum/n:10$",
+                                  SAMPLE_CLAIM="")
+        self.assertEqual(self.cells_run(),
+                         ["replay/my (1) <b>+[x]", "sample/sum/n:10"])
+        self.assertRegex(printed, r"\nmy \(1\) <b>\+\[x\] +invalcore ")
+        self.assertIn("my (1) &lt;b&gt;", self.read("out/report.html"))
+
+    def test_bad_files_get_a_message(self):
+        empty = self.write("empty", "")
+        self.assertIn("empty:1: the trace is empty",
+                      self.run_report(1, "--trace", empty, SAMPLE_CLAIM=""))
+        for text in ("", "[]", "{}"):
+            saved = self.write("saved.json", text)
+            self.assertIn("not the results of a benchmark run",
+                          self.run_report(1, "--from", saved))
+        self.assertIn("No such file", self.run_report(1, "--from", "absent"))
+
+    def test_publishing_rewrites_only_between_the_markers(self):
+        self.run_report(0, "--full", "--publish")
+        names = ("README.md", "docs/benchmarks.md", "docs/benchmarks.svg")
+        published = [self.read(name) for name in names]
+        for text in published[:2]:
+            self.assertTrue(text.startswith(f"above\n{BEGIN}\n"))
+            self.assertTrue(text.endswith(f"\n{END}\nbelow\n"))
+            self.assertNotIn("stale figures", text)
+            self.assertIn("1 of 3 targets met", text)
+        self.assertIn("Headline", published[2])
+        self.run_report(0, "--publish", "--from",
+                        str(self.root / "out/results.json"))
+        self.assertEqual([self.read(name) for name in names], published)
+
+    def test_only_a_whole_sound_run_is_published(self):
+        saved = str(self.root / "out/results.json")
+        self.run_report(2, "--publish")
+        self.run_report(2, "--publish", "--full", "sums")
+        self.run_report(1, "--publish", "--full", SAMPLE_FAULT="answer")
+        self.run_report(1, "--publish", "--from", saved)
+        self.run_report(0, "--full", "sample/sum/n:100?$")
+        self.assertIn("no filter",
+                      self.run_report(1, "--publish", "--from", saved))
+        self.write("docs/benchmarks.md", f"{END}\n{BEGIN}\n")
+        self.assertIn("must have one",
+                      self.run_report(1, "--publish", "--full"))
+        self.assertEqual(self.read("README.md"), DOCUMENT)
+
+
+class Project(unittest.TestCase):
+    def test_help_names_every_option_and_part(self):
+        text = subprocess.check_output([ROOT / "bench" / "run", "--help"],
+                                       text=True, cwd="/")
+        source = (ROOT / "bench" / "report" / "command.py").read_text()
+        options = set(re.findall(r'add_argument\("(--\w+)', source))
+        parts = [path.stem for path in ROOT.glob("bench/targets/*.toml")]
+        for word in [*(options - {"--program"}), "--smoke", "--full", *parts]:
+            self.assertIn(word, text)
+
+
+if __name__ == "__main__":
+    unittest.main()
