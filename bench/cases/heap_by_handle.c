@@ -1,0 +1,83 @@
+/* heap_by_handle.c - our heap, for a caller that keeps each item's handle. */
+#include "cases/heap_library.h"
+
+/* An entry's data points at its handle, which is 0 while it is not queued. */
+typedef struct queue {
+    ic_heap *heap;
+    ic_heap_handle *handles;
+} queue;
+
+static const bool queue_by_key = false;
+
+static void queue_open(queue *q, const heap_setup *setup)
+{
+    q->heap = heap_create(setup, false);
+    q->handles = bench_allocate(setup->items, sizeof *q->handles);
+}
+
+static void queue_close(queue *q)
+{
+    ic_heap_destroy(q->heap);
+    free(q->handles);
+}
+
+static void queue_push(queue *q, uint64_t id, uint64_t priority)
+{
+    heap_require(
+        ic_heap_insert(q->heap, priority, &q->handles[id], &q->handles[id]));
+}
+
+static heap_item queue_pop(queue *q)
+{
+    ic_heap_entry popped;
+    ic_heap_handle *handle;
+
+    heap_require(ic_heap_pop(q->heap, &popped));
+    handle = popped.data;
+    *handle = 0;
+    return (heap_item){(uint64_t)(handle - q->handles), popped.priority};
+}
+
+static void queue_update(queue *q, uint64_t id, uint64_t priority)
+{
+    heap_require(ic_heap_set_priority(q->heap, q->handles[id], priority));
+}
+
+static void queue_grow(queue *q, uint64_t id, uint64_t bytes)
+{
+    if (q->handles[id] != 0)
+        heap_require(ic_heap_add(q->heap, q->handles[id], bytes));
+    else
+        queue_push(q, id, bytes);
+}
+
+static uint64_t queue_end(queue *q, uint64_t id)
+{
+    ic_heap_entry removed;
+
+    if (q->handles[id] == 0)
+        return 0;
+    heap_require(ic_heap_remove(q->heap, q->handles[id], &removed));
+    q->handles[id] = 0;
+    return removed.priority;
+}
+
+#include "cases/heap_workloads.h"
+
+BENCH_SUITE(heap_by_handle)
+{
+    static const heap_contender contenders[] = {
+        {.name = "invalcore",
+         .works = HEAP_PEER_WORK | HEAP_THREAD | HEAP_WORST},
+        {.name = "invalcore-binary",
+         .works = HEAP_PEER_WORK | HEAP_THREAD,
+         .minor = true,
+         .arity = 2},
+        {.name = "invalcore-4ary",
+         .works = HEAP_PEER_WORK,
+         .minor = true,
+         .arity = 4}};
+
+    for (size_t i = 0; i < BENCH_LENGTH(contenders); i++)
+        add_contender(&contenders[i]);
+}

@@ -1,0 +1,240 @@
+/* heap_cases.c - which heap cases exist, and the inputs that they share. */
+#include "cases/heap_cases.h"
+
+#include "support/random.h"
+
+#define MILLION 1000000
+
+/* Operations in an iteration, however small n is. */
+static size_t least_work(void)
+{
+    return bench_chosen_tier() == BENCH_SMOKE ? 1024 : 65536;
+}
+
+static uint64_t id_at(heap_ids ids, uint64_t index)
+{
+    uint64_t seed = index;
+
+    switch (ids) {
+    case HEAP_CONSECUTIVE_KEYS:
+        return 1000 + index + index / 7; /* with gaps, like xids */
+    case HEAP_RANDOM_KEYS:
+        return random_next(&seed);
+    case HEAP_STRIDED_KEYS:
+        return index << 14;
+    default:
+        return index;
+    }
+}
+
+static void *build_input(const void *argument)
+{
+    const heap_case *chosen = argument;
+    const size_t n = chosen->n;
+    const uint64_t spread = (uint64_t)n << 26;
+    heap_input *input = bench_allocate(1, sizeof *input);
+    uint64_t seed = 1;
+
+    input->rounds = n < least_work() ? least_work() / n : 1;
+    input->items = bench_allocate(input->rounds * n, sizeof *input->items);
+    for (size_t i = 0; i < input->rounds * n; i++) {
+        input->items[i].id = id_at(chosen->ids, i % n);
+        input->items[i].priority = UINT64_MAX - random_below(&seed, spread);
+    }
+
+    input->step_count = least_work();
+    input->steps = bench_allocate(input->step_count, sizeof *input->steps);
+    for (size_t i = 0; i < input->step_count; i++) {
+        input->steps[i].updated_id = id_at(chosen->ids, random_below(&seed, n));
+        input->steps[i].update_distance = random_below(&seed, spread);
+        input->steps[i].push_distance = random_below(&seed, spread);
+    }
+    return input;
+}
+
+static void destroy_input(void *fixture)
+{
+    heap_input *input = fixture;
+
+    free(input->items);
+    free(input->steps);
+    free(input);
+}
+
+const heap_input *heap_get_input(const heap_case *chosen)
+{
+    return bench_fixture(build_input, destroy_input, chosen,
+                         "heap input %zu %d", chosen->n, (int)chosen->ids);
+}
+
+typedef struct made_trace {
+    reorder_trace trace;
+    reorder_event events[];
+} made_trace;
+
+/*
+ * Each of n transactions makes a change, and then they change at random. One
+ * change in 16 is large. Sizes are inflated so that there are no ties. A
+ * crowded trace reaches its limit just as the last transaction begins.
+ */
+static void *build_trace(const void *argument)
+{
+    const heap_case *chosen = argument;
+    const size_t n = chosen->n;
+    const size_t count = n + least_work() / 2;
+    made_trace *made =
+        bench_allocate(1, sizeof *made + count * sizeof made->events[0]);
+    const uint64_t small = UINT64_C(1) << 32;
+    uint64_t limit = chosen->crowded ? 0 : small * 4096;
+    uint64_t seed = 2;
+
+    for (size_t i = 0; i < count; i++) {
+        uint32_t slot = (uint32_t)(i < n ? i : random_below(&seed, n));
+        uint64_t most = random_below(&seed, 16) == 0 ? small * 8 : small;
+        uint64_t bytes = 1 + random_below(&seed, most);
+
+        made->events[i] =
+            (reorder_event){.bytes = bytes, .xid = slot, .slot = slot};
+        if (chosen->crowded && i < n)
+            limit += bytes;
+    }
+    made->trace = (reorder_trace){.events = made->events,
+                                  .count = count,
+                                  .changes = count,
+                                  .slots = n,
+                                  .limit = limit};
+    return made;
+}
+
+const reorder_trace *heap_get_trace(const heap_case *chosen)
+{
+    return bench_fixture(build_trace, free, chosen, "heap trace %zu %d",
+                         chosen->n, chosen->crowded);
+}
+
+/* Follow a contender's evictions, which must be due, whichever they took. */
+static uint64_t bytes_left_after(const reorder_trace *trace,
+                                 const uint32_t *evicted, size_t evictions)
+{
+    uint64_t *sizes = bench_allocate(trace->slots, sizeof *sizes);
+    uint64_t total = 0;
+    size_t next = 0;
+
+    for (size_t i = 0; i < trace->count; i++) {
+        sizes[trace->events[i].slot] += trace->events[i].bytes;
+        total += trace->events[i].bytes;
+        for (; total >= trace->limit && next < evictions; next++) {
+            total -= sizes[evicted[next]];
+            sizes[evicted[next]] = 0;
+        }
+    }
+    free(sizes);
+    return total;
+}
+
+void heap_report_thread(bench_state *state, const heap_case *chosen,
+                        const heap_outcome *outcome, const uint32_t *evicted,
+                        uint64_t comparisons)
+{
+    const reorder_trace *trace = heap_get_trace(chosen);
+
+    bench_operations(state, trace->count);
+    bench_counter(state, "evictions", (double)outcome->evictions);
+    bench_counter(state, "comparisons",
+                  (double)comparisons / (double)trace->count);
+    bench_expect(state, "the bytes left", outcome->total,
+                 bytes_left_after(trace, evicted, outcome->evictions));
+    if (!chosen->contender->inexact)
+        bench_answer(state, outcome->digest);
+}
+
+static void add_thread_cases(const heap_contender *contender, bench_case run)
+{
+    static const size_t sizes[] = {100, 1000, 10000, 50000, 200000};
+    static const size_t in_tier[] = {1, 4, 5};
+    heap_case chosen = {.contender = contender, .n = 4};
+
+    bench_add(run, &chosen, sizeof chosen, "thread/few-transactions/n:%zu/%s",
+              chosen.n, contender->name);
+    chosen.crowded = true;
+    for (size_t i = 0; i < in_tier[bench_chosen_tier()]; i++) {
+        chosen.n = sizes[i];
+        bench_add(run, &chosen, sizeof chosen,
+                  "thread/largest-transaction/n:%zu/%s", chosen.n,
+                  contender->name);
+    }
+}
+
+/* At a million entries a peer takes seconds, so the default tier picks. */
+static bool is_wanted(const heap_case *chosen)
+{
+    if (bench_chosen_tier() == BENCH_SMOKE)
+        return chosen->n <= 1000;
+    if (chosen->n < MILLION)
+        return true;
+    if (chosen->ids == HEAP_INDEXES && bench_chosen_tier() == BENCH_FULL)
+        return true;
+    return !chosen->contender->minor &&
+           (chosen->ids == HEAP_INDEXES || chosen->ids == HEAP_RANDOM_KEYS ||
+            bench_chosen_tier() == BENCH_FULL);
+}
+
+static void add_sweep(const heap_contender *contender, bench_case run,
+                      const char *work, heap_ids ids)
+{
+    static const size_t sizes[] = {16, 1000, 50000, MILLION};
+    static const char *const variants[] = {"", "-by-key/consecutive",
+                                           "-by-key/random", "-by-key/strided"};
+
+    for (size_t i = 0; i < BENCH_LENGTH(sizes); i++) {
+        const heap_case chosen = {
+            .contender = contender, .n = sizes[i], .ids = ids, .reserve = true};
+
+        if (is_wanted(&chosen))
+            bench_add(run, &chosen, sizeof chosen, "heap/%s%s/n:%zu/%s", work,
+                      variants[ids], chosen.n, contender->name);
+    }
+}
+
+static void add_sweeps(const heap_contender *contender, bool by_key,
+                       bench_case run, const char *work)
+{
+    if (!by_key) {
+        add_sweep(contender, run, work, HEAP_INDEXES);
+        return;
+    }
+    add_sweep(contender, run, work, HEAP_CONSECUTIVE_KEYS);
+    add_sweep(contender, run, work, HEAP_RANDOM_KEYS);
+    add_sweep(contender, run, work, HEAP_STRIDED_KEYS);
+}
+
+static void add_worst_cases(const heap_contender *contender, bool by_key,
+                            bench_case run)
+{
+    heap_case chosen = {.contender = contender,
+                        .n =
+                            bench_chosen_tier() == BENCH_SMOKE ? 1000 : MILLION,
+                        .ids = by_key ? HEAP_RANDOM_KEYS : HEAP_INDEXES};
+
+    for (int reserve = 0; reserve <= 1; reserve++) {
+        chosen.reserve = reserve;
+        bench_add(run, &chosen, sizeof chosen, "heap/worst%s/%s/n:%zu/%s",
+                  by_key ? "-by-key" : "", reserve ? "reserved" : "growing",
+                  chosen.n, contender->name);
+    }
+}
+
+void heap_add_cases(const heap_contender *contender, bool by_key,
+                    heap_runners runners)
+{
+    if (contender->works & HEAP_REPLAY)
+        replay_add_reorder(runners.replay, contender, contender->name);
+    if (contender->works & HEAP_THREAD)
+        add_thread_cases(contender, runners.thread);
+    if (contender->works & HEAP_MIX)
+        add_sweeps(contender, by_key, runners.mix, "mix");
+    if (contender->works & HEAP_DRAIN)
+        add_sweeps(contender, by_key, runners.drain, "drain");
+    if (contender->works & HEAP_WORST)
+        add_worst_cases(contender, by_key, runners.worst);
+}
