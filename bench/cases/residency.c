@@ -1,0 +1,161 @@
+/* residency.c - drops through the index, and what keeping it costs. */
+#include <stdlib.h>
+
+#include "cases/full_pool.h"
+#include "support/random.h"
+
+static const buffer_contender *const all_three[] = {
+    &buffer_contender_residency, &buffer_contender_dropset,
+    &buffer_contender_postgres, NULL};
+
+/* The slower paths that this processor also has. */
+static void add_forced_paths(pool_case work, const char *cell)
+{
+    static const struct {
+        ic_residency_path path;
+        const char *name;
+    } paths[] = {{IC_RESIDENCY_SSE2, "sse2"},
+                 {IC_RESIDENCY_PORTABLE, "portable"}};
+    ic_residency view;
+    void *storage = buffer_index_create(1, &view);
+
+    work.contender = &buffer_contender_residency;
+    for (size_t i = 0; i < BENCH_LENGTH(paths); i++) {
+        work.path = paths[i].path;
+        if (ic_residency_set_path(&view, work.path) == IC_OK)
+            bench_add(full_pool_run, &work, sizeof work, "%s/n:%zu/%s-%s", cell,
+                      work.relations, work.contender->name, paths[i].name);
+    }
+    free(storage);
+}
+
+static void add_batches(bool shuffled, const char *warm, const char *cold)
+{
+    static const size_t sizes[] = {1, 2, 3, 10, 100, 1000, 10000};
+
+    for (size_t i = 0; i < BENCH_LENGTH(sizes); i++) {
+        size_t n = sizes[i];
+        pool_case work = {.shape = full_pool_usual_shape(shuffled),
+                          .relations = n};
+
+        full_pool_add(work, warm, n, all_three);
+        if (shuffled && n <= 1000)
+            add_forced_paths(work, warm);
+        work.cold = true;
+        if (n <= 3)
+            full_pool_add(work, cold, n, all_three);
+    }
+}
+
+BENCH_SUITE(residency_drop)
+{
+    add_batches(false, "residency/drop/warm-clustered",
+                "residency/drop/cold-clustered");
+    add_batches(true, "residency/drop/warm-shuffled",
+                "residency/drop/cold-shuffled");
+}
+
+/* The index's worst case: nearly every buffer is a candidate. */
+BENCH_SUITE(residency_drop_most)
+{
+    for (int shuffled = 0; shuffled <= 1; shuffled++) {
+        pool_case work = {.shape = full_pool_usual_shape(shuffled),
+                          .relations = 1};
+
+        work.shape.small_relations = 1;
+        work.shape.small_pages = work.shape.buffers / 10 * 9;
+        full_pool_add(work,
+                      shuffled ? "residency/drop-most/shuffled"
+                               : "residency/drop-most/clustered",
+                      1, all_three);
+    }
+}
+
+/* A table and its index, from pools of 128 MB to 300 GB. */
+BENCH_SUITE(residency_pool_size)
+{
+    static const size_t sizes[] = {1 << 14, 1 << 16, 1 << 18, 1 << 20,
+                                   1 << 22, 1 << 24, 40000000};
+    static const size_t in_tier[] = {
+        [BENCH_SMOKE] = 1, [BENCH_DEFAULT] = 5, [BENCH_FULL] = 7};
+
+    for (size_t i = 0; i < in_tier[bench_chosen_tier()]; i++) {
+        pool_case work = {.shape = full_pool_usual_shape(false),
+                          .relations = 2};
+
+        work.shape.buffers = sizes[i];
+        work.shape.small_relations = 1000;
+        full_pool_add(work, "residency/pool-size", sizes[i], all_three);
+    }
+}
+
+/* Every buffer once, in a random order. */
+static uint32_t *replacement_order(size_t buffers)
+{
+    uint64_t *order = bench_allocate(buffers, sizeof *order);
+    uint32_t *ids = bench_allocate(buffers, sizeof *ids);
+    uint64_t seed = 1;
+
+    for (size_t i = 0; i < buffers; i++)
+        order[i] = i;
+    random_shuffle(&seed, order, buffers);
+    for (size_t i = 0; i < buffers; i++)
+        ids[i] = (uint32_t)order[i];
+    free(order);
+    return ids;
+}
+
+static void run_reports(bench_state *state, const void *argument)
+{
+    size_t buffers = *(const size_t *)argument;
+    uint32_t *ids = replacement_order(buffers);
+    ic_relation relation = {1663, 5, 0};
+    ic_residency view;
+    void *storage = buffer_index_create(buffers, &view);
+    uint64_t right = 0;
+
+    while (bench_next(state)) {
+        for (uint32_t i = 0; i < buffers; i++) {
+            relation.number = i;
+            ic_residency_report(&view, ids[i], &relation);
+        }
+    }
+    for (relation.number = 0; relation.number < buffers; relation.number++)
+        right += ic_residency_may_hold(&view, ids[relation.number], &relation);
+    bench_operations(state, buffers);
+    bench_counter(state, "bytes_per_entry",
+                  (double)ic_residency_get_stats(&view).bytes /
+                      (double)buffers);
+    bench_expect(state, "buffers reported", right, buffers);
+    free(storage);
+    free(ids);
+}
+
+static void run_stores(bench_state *state, const void *argument)
+{
+    size_t buffers = *(const size_t *)argument;
+    uint32_t *ids = replacement_order(buffers);
+    uint16_t *cells = bench_allocate(buffers, sizeof *cells);
+    uint64_t right = 0;
+
+    while (bench_next(state)) {
+        for (uint32_t i = 0; i < buffers; i++)
+            cells[ids[i]] = (uint16_t)i;
+        bench_keep((uintptr_t)cells);
+    }
+    for (uint32_t i = 0; i < buffers; i++)
+        right += cells[ids[i]] == (uint16_t)i;
+    bench_operations(state, buffers);
+    bench_expect(state, "cells stored", right, buffers);
+    free(cells);
+    free(ids);
+}
+
+BENCH_SUITE(residency_upkeep)
+{
+    size_t n = full_pool_usual_shape(true).buffers;
+
+    bench_add(run_reports, &n, sizeof n,
+              "residency/upkeep/n:%zu/invalcore-residency", n);
+    bench_add(run_stores, &n, sizeof n, "residency/upkeep/n:%zu/one-store", n);
+}
