@@ -96,11 +96,15 @@ typedef struct ic_message {
 
 /**
  * Describe a status in a few lower-case words, such as "out of memory".
- * The text is static and never NULL. O(1), never allocates.
+ * The text is static and never NULL. O(1), never allocates, invalidates
+ * nothing.
  */
 IC_API const char *ic_status_text(ic_status status);
 
-/** The linked library's version, such as "1.0.0". O(1), never allocates. */
+/**
+ * The version of the linked library, such as "1.0.0". O(1), never allocates,
+ * invalidates nothing.
+ */
 IC_API const char *ic_version(void);
 
 #ifdef __cplusplus
