@@ -21,13 +21,11 @@ static bool ic_batch_slot_is_pending(const ic_batch *batch, size_t slot)
     return entry != NULL && ic_batch_is_pending(entry);
 }
 
-/* Whether the window has a pending copy of `message`. */
-static bool ic_batch_awaits(const ic_batch *batch, const ic_message *message)
+static IC_ALWAYS_INLINE bool ic_batch_scan_for(const ic_batch *batch,
+                                               const ic_message *message)
 {
     size_t position;
 
-    if (ic_batch_is_hashed(batch))
-        return ic_batch_slot_is_pending(batch, ic_batch_probe(batch, message));
     for (position = batch->window; position < batch->count; position++) {
         const ic_batch_entry *entry = &batch->entries[position];
 
@@ -36,6 +34,14 @@ static bool ic_batch_awaits(const ic_batch *batch, const ic_message *message)
             return true;
     }
     return false;
+}
+
+/* Whether the window has a pending copy of `message`. */
+static bool ic_batch_awaits(const ic_batch *batch, const ic_message *message)
+{
+    if (ic_batch_is_hashed(batch))
+        return ic_batch_slot_is_pending(batch, ic_batch_probe(batch, message));
+    return ic_batch_scan_for(batch, message);
 }
 
 /* Whether the window has a pending wildcard that stands for `message`. */
@@ -74,9 +80,12 @@ static IC_ALWAYS_INLINE void ic_batch_append(ic_batch *batch,
     ic_batch_entry *entry = &batch->entries[position];
     uint64_t tag = (batch->stamp_base + position) << IC_BATCH_STATE_BITS |
                    batch->classes[message.kind];
+    uint64_t scope = ic_batch_scope(&message);
 
     batch->count = position + 1;
-    entry->message = message;
+    /* One store, as a search may soon read it as one word. */
+    memcpy(&entry->message, &scope, sizeof scope);
+    entry->message.value = message.value;
     entry->tag = tag;
 }
 
@@ -90,7 +99,7 @@ static IC_NOINLINE ic_status ic_batch_add_searching(ic_batch *batch,
 
     if (!rules->keep_repeats &&
         (was_hashed ? ic_batch_slot_is_pending(batch, slot)
-                    : ic_batch_awaits(batch, &message)))
+                    : ic_batch_scan_for(batch, &message)))
         return IC_OK;
     if (batch->window_has_wildcard &&
         ic_batch_is_covered(batch, rules, message))
@@ -124,14 +133,22 @@ static IC_NOINLINE ic_status ic_batch_add_searching(ic_batch *batch,
 
 ic_status ic_batch_add(ic_batch *batch, ic_message message)
 {
-    uint64_t filter = batch->filter | ic_batch_filter_bit(message.value);
+    uint64_t bit = ic_batch_filter_bit(message.value);
 
     if (IC_UNLIKELY(message.kind >= batch->kind_limit))
         return IC_INVALID;
-    /* Most commands send a handful of messages, and they differ. */
-    if (batch->count >= batch->quick_limit || filter == batch->filter)
+    if (batch->count >= batch->quick_limit)
         return ic_batch_add_searching(batch, message);
-    batch->filter = filter;
+
+    /* Most commands send a handful of messages, so the window is short. */
+    if ((batch->filter & bit) != 0) {
+        if (!ic_batch_rules(batch, &message)->keep_repeats &&
+            ic_batch_scan_for(batch, &message))
+            return IC_OK;
+        if ((batch->wildcard_filter & bit) != 0)
+            return ic_batch_add_searching(batch, message);
+    }
+    batch->filter |= bit;
     ic_batch_append(batch, message);
     return IC_OK;
 }

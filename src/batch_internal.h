@@ -21,7 +21,7 @@
 #include "hash.h"
 
 /* The longest window that is not hashed. */
-#define IC_BATCH_SHORT_WINDOW 8
+#define IC_BATCH_SHORT_WINDOW 32
 
 /* Levels that fit inside the batch itself. */
 #define IC_BATCH_INLINE_LEVELS 4

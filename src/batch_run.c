@@ -2,7 +2,7 @@
 #include "batch_internal.h"
 
 /* The position of the first entry whose stamp is at least `stamp`. */
-static size_t ic_batch_seek(const ic_batch *batch, uint64_t stamp)
+static inline size_t ic_batch_seek(const ic_batch *batch, uint64_t stamp)
 {
     /* Right unless a later message has been removed. */
     uint64_t guess = stamp - batch->stamp_base;
@@ -26,8 +26,8 @@ static size_t ic_batch_seek(const ic_batch *batch, uint64_t stamp)
 }
 
 /* NULL if the mark is not open. */
-static ic_batch_level *ic_batch_find_level(const ic_batch *batch,
-                                           ic_batch_mark mark)
+static inline ic_batch_level *ic_batch_find_level(const ic_batch *batch,
+                                                  ic_batch_mark mark)
 {
     size_t low = 0;
     size_t high = batch->depth - 1;
@@ -104,12 +104,15 @@ ic_status ic_batch_merge_mark(ic_batch *batch, ic_batch_mark mark)
 }
 
 /*
- * The first pending entry of a class at or after `position`, or the count.
+ * The position of a level's first pending entry of a class, or the count.
  * The level's cursor moves up to it.
  */
-static size_t ic_batch_advance(const ic_batch *batch, ic_batch_level *level,
-                               unsigned run_class, size_t position)
+static inline size_t ic_batch_first_pending(const ic_batch *batch,
+                                            ic_batch_level *level,
+                                            unsigned run_class)
 {
+    size_t position = ic_batch_seek(batch, level->cursors[run_class]);
+
     for (; position < batch->count; position++) {
         const ic_batch_entry *entry = &batch->entries[position];
 
@@ -120,13 +123,6 @@ static size_t ic_batch_advance(const ic_batch *batch, ic_batch_level *level,
     }
     level->cursors[run_class] = ic_batch_next_stamp(batch);
     return position;
-}
-
-static size_t ic_batch_first_pending(const ic_batch *batch,
-                                     ic_batch_level *level, unsigned run_class)
-{
-    return ic_batch_advance(batch, level, run_class,
-                            ic_batch_seek(batch, level->cursors[run_class]));
 }
 
 /* Count a pending reset as run; false if there is none. */
@@ -154,16 +150,20 @@ static bool ic_batch_run_undisturbed(ic_batch *batch, ic_batch_level *level,
     for (run_class = 0; run_class < batch->class_count; run_class++) {
         size_t position = ic_batch_first_pending(batch, level, run_class);
 
-        while (position < count) {
-            /* A copy, since the handler may make the array move. */
-            ic_message message = batch->entries[position].message;
+        for (; position < count; position++) {
+            ic_batch_entry *entry = &batch->entries[position];
+            ic_message message;
 
-            batch->entries[position].tag |= IC_BATCH_RUN;
+            if (ic_batch_state(entry) != run_class)
+                continue;
+            entry->tag |= IC_BATCH_RUN;
+            /* A copy, since the handler may make the array move. */
+            message = entry->message;
             handler(context, &message);
             if (batch->version != version || batch->count != count)
                 return false;
-            position = ic_batch_advance(batch, level, run_class, position + 1);
         }
+        level->cursors[run_class] = ic_batch_next_stamp(batch);
     }
     return true;
 }
@@ -202,11 +202,17 @@ ic_status ic_batch_take(ic_batch *batch, ic_batch_mark since,
     for (run_class = 0; run_class < batch->class_count; run_class++) {
         size_t position = ic_batch_first_pending(batch, level, run_class);
 
-        while (position < batch->count && taken < IC_BATCH_PORTION_LENGTH) {
-            portion->messages[taken++] = batch->entries[position].message;
-            batch->entries[position].tag |= IC_BATCH_RUN;
-            position = ic_batch_advance(batch, level, run_class, position + 1);
+        for (; position < batch->count && taken < IC_BATCH_PORTION_LENGTH;
+             position++) {
+            ic_batch_entry *entry = &batch->entries[position];
+
+            if (ic_batch_state(entry) != run_class)
+                continue;
+            entry->tag |= IC_BATCH_RUN;
+            portion->messages[taken++] = entry->message;
         }
+        if (position == batch->count)
+            level->cursors[run_class] = ic_batch_next_stamp(batch);
     }
     if (taken < IC_BATCH_PORTION_LENGTH)
         ic_batch_start_window(batch);
@@ -217,11 +223,29 @@ ic_status ic_batch_take(ic_batch *batch, ic_batch_mark since,
     return IC_OK;
 }
 
-static bool ic_batch_selects(ic_batch_selection selection, bool pending,
-                             bool run)
+/* Visit the entries from stamp `start` up to `end` whose state fits. */
+static void ic_batch_walk_class(const ic_batch *batch, uint64_t start,
+                                uint64_t end, unsigned state, unsigned ignored,
+                                ic_batch_handler handler, void *context)
 {
-    return selection == IC_BATCH_ALL ||
-           (selection == IC_BATCH_PENDING ? pending : run);
+    uint64_t version = batch->version;
+    size_t position = ic_batch_seek(batch, start);
+    size_t limit = ic_batch_seek(batch, end);
+
+    while (position < limit) {
+        const ic_batch_entry *entry = &batch->entries[position++];
+        ic_batch_entry copy;
+
+        if ((ic_batch_state(entry) & ~ignored) != state)
+            continue;
+        copy = *entry;
+        handler(context, &copy.message);
+        if (batch->version != version) {
+            version = batch->version;
+            position = ic_batch_seek(batch, ic_batch_stamp(&copy) + 1);
+            limit = ic_batch_seek(batch, end);
+        }
+    }
 }
 
 /* Visit the messages from stamp `start` up to the present. */
@@ -230,28 +254,18 @@ static void ic_batch_walk(const ic_batch *batch, uint64_t start,
                           ic_batch_handler handler, void *context)
 {
     uint64_t end = ic_batch_next_stamp(batch);
+    unsigned run = selection == IC_BATCH_ALREADY_RUN ? IC_BATCH_RUN : 0;
+    unsigned ignored = selection == IC_BATCH_ALL ? IC_BATCH_RUN : 0;
     unsigned run_class;
 
-    for (run_class = 0; run_class < batch->class_count; run_class++) {
-        size_t position = ic_batch_seek(batch, start);
+    for (run_class = 0; run_class < batch->class_count; run_class++)
+        ic_batch_walk_class(batch, start, end, run_class | run, ignored,
+                            handler, context);
 
-        while (position < batch->count &&
-               ic_batch_stamp(&batch->entries[position]) < end) {
-            ic_batch_entry entry = batch->entries[position++];
-            bool pending = ic_batch_is_pending(&entry);
-            uint64_t version = batch->version;
-
-            if ((ic_batch_state(&entry) & ~IC_BATCH_RUN) != run_class ||
-                !ic_batch_selects(selection, pending, !pending))
-                continue;
-            handler(context, &entry.message);
-            if (batch->version != version)
-                position = ic_batch_seek(batch, ic_batch_stamp(&entry) + 1);
-        }
-    }
-    /* Last, since the handler's own additions may have caused it. */
-    if (batch->overflowed &&
-        ic_batch_selects(selection, batch->reset_pending, batch->reset_run))
+    /* Last, since the handler's own additions may have caused the overflow. */
+    if (selection == IC_BATCH_ALL       ? batch->overflowed
+        : selection == IC_BATCH_PENDING ? batch->reset_pending
+                                        : batch->reset_run)
         handler(context, NULL);
 }
 

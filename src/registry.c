@@ -8,8 +8,7 @@
 
 static size_t ic_registry_object_size(uint32_t bucket_count)
 {
-    return sizeof(ic_registry) +
-           ((size_t)bucket_count + 1) * sizeof(ic_registry_entry *);
+    return sizeof(ic_registry) + bucket_count * sizeof(ic_registry_entry *);
 }
 
 ic_status ic_registry_create(const ic_registry_options *options,
@@ -32,10 +31,10 @@ ic_status ic_registry_create(const ic_registry_options *options,
                            ic_registry_object_size(chosen.bucket_count));
     if (registry == NULL)
         return IC_NO_MEMORY;
-    *registry = (ic_registry){.buckets = {.oldest = registry->oldest,
-                                          .bucket_count = chosen.bucket_count},
+    *registry = (ic_registry){.head = {.oldest = registry->oldest,
+                                       .bucket_count = chosen.bucket_count},
                               .allocator = chosen.allocator};
-    for (bucket = 0; bucket <= chosen.bucket_count; bucket++)
+    for (bucket = 0; bucket < chosen.bucket_count; bucket++)
         registry->oldest[bucket] = NULL;
     *result = registry;
     return IC_OK;
@@ -51,7 +50,7 @@ void ic_registry_destroy(ic_registry *registry)
     ic_release(&allocator, registry->entries, registry->capacity,
                sizeof(ic_registry_entry));
     ic_release(&allocator, registry, 1,
-               ic_registry_object_size(registry->buckets.bucket_count));
+               ic_registry_object_size(registry->head.bucket_count));
 }
 
 static void ic_registry_link(ic_registry *registry, ic_registry_entry *entry)
@@ -105,7 +104,7 @@ static void ic_registry_pack(ic_registry *registry, ic_registry_entry *target)
     }
     registry->entries = target;
     registry->used = packed;
-    registry->version++;
+    registry->head.version++;
 }
 
 static void ic_registry_adopt(ic_registry *registry, ic_registry_entry *entries,
@@ -163,7 +162,7 @@ ic_status ic_registry_register(ic_registry *registry, uint32_t bucket,
 {
     ic_registry_entry *entry;
 
-    if (callback == NULL || bucket >= registry->buckets.bucket_count)
+    if (callback == NULL || bucket >= registry->head.bucket_count)
         return IC_INVALID;
     if (registry->used == registry->capacity) {
         ic_status status = ic_registry_resize(
@@ -176,7 +175,7 @@ ic_status ic_registry_register(ic_registry *registry, uint32_t bucket,
     entry = &registry->entries[registry->used++];
     entry->callback = callback;
     entry->context = context;
-    entry->token = ++registry->version;
+    entry->token = ++registry->head.version;
     entry->bucket = bucket;
     ic_registry_link(registry, entry);
     registry->count++;
@@ -194,7 +193,7 @@ ic_status ic_registry_unregister(ic_registry *registry, ic_registry_token token)
     ic_registry_unlink(registry, entry);
     entry->callback = NULL;
     registry->count--;
-    registry->version++;
+    registry->head.version++;
     if (registry->used > 2 * registry->count)
         ic_registry_pack(registry, registry->entries);
     return IC_OK;
@@ -222,7 +221,7 @@ ic_registry_stats ic_registry_get_stats(const ic_registry *registry)
         if (length > stats.longest_bucket)
             stats.longest_bucket = length;
     }
-    stats.bytes = ic_registry_object_size(registry->buckets.bucket_count) +
+    stats.bytes = ic_registry_object_size(registry->head.bucket_count) +
                   registry->capacity * sizeof(ic_registry_entry);
     return stats;
 }
@@ -242,12 +241,12 @@ static const char *ic_registry_check_entries(const ic_registry *registry)
 
         if (entry->token <= last_token)
             return "tokens are out of order";
-        if (entry->bucket >= registry->buckets.bucket_count)
+        if (entry->bucket >= registry->head.bucket_count)
             return "an entry has no such bucket";
         last_token = entry->token;
         callbacks += entry->callback != NULL;
     }
-    if (last_token > registry->version)
+    if (last_token > registry->head.version)
         return "a token would be issued again";
     return callbacks == registry->count ? NULL : "the count is wrong";
 }
@@ -292,9 +291,9 @@ const char *ic_registry_check(const ic_registry *registry)
     size_t linked = 0;
     uint32_t bucket;
 
-    if (registry->buckets.oldest != registry->oldest)
+    if (registry->head.oldest != registry->oldest)
         return "the inline test reads other buckets";
-    for (bucket = 0; fault == NULL && bucket <= registry->buckets.bucket_count;
+    for (bucket = 0; fault == NULL && bucket < registry->head.bucket_count;
          bucket++)
         fault = ic_registry_check_bucket(registry, bucket, &linked);
     if (fault == NULL && linked != registry->count)

@@ -24,136 +24,139 @@ ic_registry_successor(const ic_registry *registry, uint32_t bucket,
     return entry;
 }
 
-/* Finish a bucket after the callback `token` has changed the registry. */
-static IC_NOINLINE void ic_registry_resume(const ic_registry *registry,
-                                           uint32_t bucket,
-                                           const ic_message *message,
-                                           ic_registry_token token)
+void ic_internal_registry_resume(const ic_registry *registry, uint32_t bucket,
+                                 const ic_message *message,
+                                 ic_registry_token token)
 {
     const ic_registry_entry *entry =
         ic_registry_successor(registry, bucket, token);
 
     while (entry != NULL) {
-        uint64_t version = registry->version;
+        uint64_t version = registry->head.version;
 
         token = entry->token;
         entry->callback(entry->context, bucket, message);
-        entry = registry->version == version
+        entry = registry->head.version == version
                     ? entry->next
                     : ic_registry_successor(registry, bucket, token);
     }
 }
 
-/* Call a bucket that is not empty; false if that changed the registry. */
-static IC_ALWAYS_INLINE bool ic_registry_call(const ic_registry *registry,
-                                              uint64_t version, uint32_t bucket,
-                                              const ic_message *message)
-{
-    const ic_registry_entry *entry = registry->oldest[bucket];
-
-    do {
-        ic_registry_token token = entry->token;
-
-        entry->callback(entry->context, bucket, message);
-        if (IC_UNLIKELY(registry->version != version)) {
-            ic_registry_resume(registry, bucket, message, token);
-            return false;
-        }
-        entry = entry->next;
-    } while (entry != NULL);
-    return true;
-}
-
-void ic_internal_registry_deliver(ic_registry *registry, uint32_t bucket,
-                                  ic_message message)
-{
-    ic_registry_call(registry, registry->version, bucket, &message);
-}
-
+/* Those of a stride's messages that have a listener. */
 typedef struct ic_registry_heard {
-    uint32_t offset; /* of the message, in its stride */
-    uint32_t bucket;
+    const ic_registry_entry *entries[IC_REGISTRY_STRIDE + 1];
+    const ic_message *messages[IC_REGISTRY_STRIDE];
 } ic_registry_heard;
 
-/* A message's bucket, or `nowhere`, which is the number of buckets. */
-static IC_ALWAYS_INLINE uint32_t
-ic_registry_bucket_of(const ic_registry_routing *routing, uint32_t nowhere,
+/* A message's bucket, which need not exist. */
+static IC_ALWAYS_INLINE uint64_t
+ic_registry_bucket_of(const ic_registry_route *routes, size_t route_count,
                       const ic_message *message)
 {
-    uint64_t bucket = message->id;
+    const ic_registry_route *route;
+    uint32_t offset;
 
-    if (routing != NULL) {
-        const ic_registry_route *route;
-
-        if (message->kind >= routing->route_count)
-            return nowhere;
-        route = &routing->routes[message->kind];
-        bucket = route->id_count != 0 ? bucket : 0;
-        if (IC_UNLIKELY(bucket > (uint32_t)(route->id_count - 1)))
-            return nowhere;
-        bucket += route->bucket;
-    }
-    return bucket < nowhere ? (uint32_t)bucket : nowhere;
+    if (routes == NULL)
+        return message->id;
+    if (IC_UNLIKELY(message->kind >= route_count))
+        return UINT64_MAX;
+    route = &routes[message->kind];
+    /* Kinds come mixed, so a branch on id_count would be guessed badly. */
+    offset = message->id & (0U - (route->id_count != 0));
+    if (IC_UNLIKELY(offset > route->id_count - 1))
+        return UINT64_MAX;
+    return (uint64_t)route->bucket + offset;
 }
 
 /*
- * List the messages that have a listener. Whether one does is unpredictable,
- * so each is written down and only the length of the list depends on it.
+ * List the messages that have a listener, and return how many. Whether one
+ * does is unpredictable, so each is written down and only the length of the
+ * list depends on it.
  */
-static IC_ALWAYS_INLINE size_t ic_registry_sift(
-    const ic_registry *registry, const ic_registry_routing *routing,
-    const ic_message *messages, uint32_t count, ic_registry_heard *heard)
+static IC_ALWAYS_INLINE size_t ic_registry_sift(const ic_registry *registry,
+                                                const ic_registry_route *routes,
+                                                size_t route_count,
+                                                const ic_message *message,
+                                                const ic_message *end,
+                                                ic_registry_heard *heard)
 {
-    uint32_t nowhere = registry->buckets.bucket_count;
+    uint32_t bucket_count = registry->head.bucket_count;
     size_t length = 0;
-    uint32_t offset;
 
-    for (offset = 0; offset < count; offset++) {
-        uint32_t bucket =
-            ic_registry_bucket_of(routing, nowhere, &messages[offset]);
+    for (; message < end; message++) {
+        uint64_t bucket = ic_registry_bucket_of(routes, route_count, message);
 
-        heard[length].offset = offset;
-        heard[length].bucket = bucket;
-        length += registry->oldest[bucket] != NULL;
+        if (IC_LIKELY(bucket < bucket_count)) {
+            const ic_registry_entry *oldest = registry->oldest[bucket];
+
+            heard->entries[length] = oldest;
+            heard->messages[length] = message;
+            length += oldest != NULL;
+        }
     }
     return length;
 }
 
-/*
- * Deliver the `count` messages from `first` on, or stop early if a callback
- * changes the registry or moves the cursor, as the list is then out of date.
- */
-static void ic_registry_dispatch_stride(const ic_registry *registry,
-                                        const ic_registry_routing *routing,
-                                        const ic_message *messages,
-                                        size_t first, uint32_t count,
-                                        volatile size_t *next)
+/* List the messages that must be delivered; a NULL entry ends the list. */
+static void ic_registry_select(const ic_registry *registry,
+                               const ic_registry_routing *routing,
+                               const ic_message *first, const ic_message *end,
+                               ic_registry_heard *heard)
 {
-    ic_registry_heard heard[IC_REGISTRY_STRIDE];
-    uint64_t version = registry->version;
     size_t length;
-    size_t i;
 
-    if (routing->routes != NULL)
-        length =
-            ic_registry_sift(registry, routing, messages + first, count, heard);
+    if (routing != NULL && routing->routes != NULL)
+        length = ic_registry_sift(registry, routing->routes,
+                                  routing->route_count, first, end, heard);
     else
-        length =
-            ic_registry_sift(registry, NULL, messages + first, count, heard);
+        length = ic_registry_sift(registry, NULL, 0, first, end, heard);
 
-    for (i = 0; i < length; i++) {
-        size_t position = first + heard[i].offset;
+    if (routing != NULL && routing->accept != NULL) {
+        size_t accepted = 0;
+        size_t i;
 
-        if (routing->accept != NULL &&
-            !routing->accept(routing->context, &messages[position]))
-            continue;
-        *next = position + 1;
-        if (!ic_registry_call(registry, version, heard[i].bucket,
-                              &messages[position]) ||
-            *next != position + 1)
-            return;
+        for (i = 0; i < length; i++) {
+            heard->entries[accepted] = heard->entries[i];
+            heard->messages[accepted] = heard->messages[i];
+            accepted += routing->accept(routing->context, heard->messages[i]);
+        }
+        length = accepted;
     }
-    *next = first + count;
+    heard->entries[length] = NULL;
+}
+
+/*
+ * Deliver the listed messages. False if that stopped early, because a callback
+ * changed the registry or moved the cursor and so outdated the list.
+ *
+ * The lengths of buckets are unpredictable too, so one loop makes all calls,
+ * and steps to the next message without a branch.
+ */
+static bool ic_registry_deliver_heard(const ic_registry *registry,
+                                      const ic_message *messages,
+                                      ic_registry_heard *heard,
+                                      volatile size_t *next)
+{
+    uint64_t version = registry->head.version;
+    const ic_registry_entry *entry;
+    size_t i = 0;
+
+    while ((entry = heard->entries[i]) != NULL) {
+        const ic_message *message = heard->messages[i];
+        size_t begun = (size_t)(message - messages) + 1;
+        ic_registry_token token = entry->token;
+        uint32_t bucket = entry->bucket;
+
+        heard->entries[i] = entry->next;
+        i += entry->next == NULL;
+        *next = begun;
+        entry->callback(entry->context, bucket, message);
+        if (IC_UNLIKELY(registry->head.version != version || *next != begun)) {
+            ic_internal_registry_resume(registry, bucket, message, token);
+            return false;
+        }
+    }
+    return true;
 }
 
 void ic_registry_dispatch_batch(ic_registry *registry,
@@ -161,21 +164,21 @@ void ic_registry_dispatch_batch(ic_registry *registry,
                                 const ic_message *messages, size_t count,
                                 volatile size_t *next)
 {
-    static const ic_registry_routing by_id = {.routes = NULL};
     size_t own_cursor = 0;
     size_t first;
 
-    if (routing == NULL)
-        routing = &by_id;
     if (next == NULL)
         next = &own_cursor;
     while ((first = *next) < count) {
-        size_t left = count - first;
+        size_t end = count - first > IC_REGISTRY_STRIDE
+                         ? first + IC_REGISTRY_STRIDE
+                         : count;
+        ic_registry_heard heard;
 
-        ic_registry_dispatch_stride(
-            registry, routing, messages, first,
-            left < IC_REGISTRY_STRIDE ? (uint32_t)left : IC_REGISTRY_STRIDE,
-            next);
+        ic_registry_select(registry, routing, &messages[first], &messages[end],
+                           &heard);
+        if (ic_registry_deliver_heard(registry, messages, &heard, next))
+            *next = end;
     }
 }
 
@@ -186,13 +189,13 @@ void ic_registry_reset_range(ic_registry *registry, uint32_t first,
 
     while (position < registry->used) {
         ic_registry_entry entry = registry->entries[position++];
-        uint64_t version = registry->version;
+        uint64_t version = registry->head.version;
 
         if (entry.callback == NULL || entry.bucket < first ||
             entry.bucket - first >= count)
             continue;
         entry.callback(entry.context, entry.bucket, NULL);
-        if (registry->version != version)
+        if (registry->head.version != version)
             position = ic_registry_position_after(registry, entry.token);
     }
 }

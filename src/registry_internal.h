@@ -15,30 +15,15 @@
 
 #include "invalcore/registry.h"
 
-typedef struct ic_registry_internal_entry ic_registry_entry;
-
-struct ic_registry_internal_entry {
-    ic_registry_callback callback; /* NULL in a hole */
-    void *context;
-    ic_registry_entry *next; /* NULL for the bucket's newest */
-    ic_registry_token token;
-    /*
-     * For the bucket's oldest, its newest. A hole keeps the entry that came
-     * before it when it was unregistered, or NULL.
-     */
-    ic_registry_entry *previous;
-    uint32_t bucket;
-};
+typedef ic_registry_internal_entry ic_registry_entry;
 
 struct ic_registry {
-    ic_registry_internal_index buckets; /* first, for the inline test */
-    uint64_t version; /* rises with each change; also the source of tokens */
+    ic_registry_internal_head head; /* first, for the inline dispatch */
     ic_registry_entry *entries;
     size_t count; /* callbacks */
     size_t used;  /* callbacks and holes */
     size_t capacity;
     ic_allocator allocator;
-    /* One more than bucket_count: the last stands for "no bucket". */
     ic_registry_entry *oldest[];
 };
 

@@ -63,8 +63,9 @@ typedef struct ic_registry_routing {
     size_t route_count; /**< Messages of later kinds are skipped. */
     /**
      * If not NULL, a message is skipped unless this returns true: the place
-     * to filter by database. It is asked once for each message that has a
-     * listener, just before delivery. It may not longjmp or use the registry.
+     * to filter by database. It is asked only about messages that have a
+     * listener, ahead of delivery and maybe twice. It may not longjmp or use
+     * the registry.
      */
     bool (*accept)(void *context, const ic_message *message);
     void *context; /**< Passed to `accept`. */
@@ -135,13 +136,59 @@ IC_API ic_status ic_registry_unregister(ic_registry *registry,
                                         ic_registry_token token);
 
 /** @cond INTERNAL */
-typedef struct ic_registry_internal_index {
-    struct ic_registry_internal_entry **oldest;
-    uint32_t bucket_count;
-} ic_registry_internal_index;
+typedef struct ic_registry_internal_entry {
+    ic_registry_callback callback; /* NULL once unregistered: a hole */
+    void *context;
+    struct ic_registry_internal_entry *next; /* NULL for a bucket's newest */
+    ic_registry_token token;
+    /*
+     * For a bucket's oldest, its newest. A hole keeps the entry that came
+     * before it when it was unregistered, or NULL.
+     */
+    struct ic_registry_internal_entry *previous;
+    uint32_t bucket;
+} ic_registry_internal_entry;
 
-IC_API void ic_internal_registry_deliver(ic_registry *registry, uint32_t bucket,
-                                         ic_message message);
+/* The start of every registry. */
+typedef struct ic_registry_internal_head {
+    ic_registry_internal_entry **oldest; /* by bucket */
+    uint32_t bucket_count;
+    uint64_t version; /* rises with each change; also the source of tokens */
+} ic_registry_internal_head;
+
+/* Finish a bucket after the callback `token` has changed the registry. */
+IC_API void ic_internal_registry_resume(const ic_registry *registry,
+                                        uint32_t bucket,
+                                        const ic_message *message,
+                                        ic_registry_token token);
+
+static inline const ic_registry_internal_head *
+ic_internal_registry_head(const ic_registry *registry)
+{
+    return (const ic_registry_internal_head *)(const void *)registry;
+}
+
+/* Call a bucket that is not empty. */
+static inline void ic_internal_registry_deliver(const ic_registry *registry,
+                                                uint32_t bucket,
+                                                const ic_message *message)
+{
+    const ic_registry_internal_head *head = ic_internal_registry_head(registry);
+    const ic_registry_internal_entry *entry = head->oldest[bucket];
+    uint64_t version = head->version;
+
+    do {
+        const ic_registry_internal_entry *next = entry->next;
+        ic_registry_token token = entry->token;
+
+        entry->callback(entry->context, bucket, message);
+        if (head->version != version) {
+            ic_internal_registry_resume(registry, bucket, message, token);
+            return;
+        }
+        entry = next;
+    } while (entry != NULL);
+}
 /** @endcond */
 
 /**
@@ -151,10 +198,9 @@ IC_API void ic_internal_registry_deliver(ic_registry *registry, uint32_t bucket,
 static inline bool ic_registry_has_callbacks(const ic_registry *registry,
                                              uint32_t bucket)
 {
-    const ic_registry_internal_index *buckets =
-        (const ic_registry_internal_index *)(const void *)registry;
+    const ic_registry_internal_head *head = ic_internal_registry_head(registry);
 
-    return bucket < buckets->bucket_count && buckets->oldest[bucket] != NULL;
+    return bucket < head->bucket_count && head->oldest[bucket] != NULL;
 }
 
 /**
@@ -164,8 +210,13 @@ static inline bool ic_registry_has_callbacks(const ic_registry *registry,
 static inline void ic_registry_dispatch(ic_registry *registry, uint32_t bucket,
                                         ic_message message)
 {
-    if (ic_registry_has_callbacks(registry, bucket))
-        ic_internal_registry_deliver(registry, bucket, message);
+    if (ic_registry_has_callbacks(registry, bucket)) {
+        /* Only this copy needs an address, so an empty bucket stores nothing.
+         */
+        const ic_message heard = message;
+
+        ic_internal_registry_deliver(registry, bucket, &heard);
+    }
 }
 
 /**
