@@ -5,8 +5,10 @@
 
 #define IC_DROPSET_DEFAULT_CAPACITY 16
 
-/* Even a set of one has 8,192 bits, so that few strangers pass the filter. */
-#define IC_DROPSET_MIN_WIDTH 128
+#define IC_DROPSET_MIN_SLOTS 32
+
+/* 16 kB: a filter this small stays in the first cache during a scan. */
+#define IC_DROPSET_CACHED_WORDS 2048
 
 /* 2^32 over the golden ratio: it spreads consecutive numbers evenly. */
 #define IC_DROPSET_FILTER_MULTIPLIER UINT32_C(0x9e3779b1)
@@ -20,47 +22,71 @@ static size_t ic_dropset_capacity(const ic_dropset_options *options)
     return options->capacity;
 }
 
-static uint32_t ic_dropset_width_for(size_t count)
+static uint32_t ic_dropset_slots_for(size_t count)
 {
-    if (count <= IC_DROPSET_MIN_WIDTH)
-        return IC_DROPSET_MIN_WIDTH;
+    if (count <= IC_DROPSET_MIN_SLOTS)
+        return IC_DROPSET_MIN_SLOTS;
     return (uint32_t)ic_round_up_pow2(count);
 }
 
-static unsigned ic_dropset_shift_for(uint32_t width)
+/* 512 bits a slot while they stay cached, and never fewer than 64. */
+static size_t ic_dropset_filter_words(size_t slots)
 {
-    return 32 - ic_highest_bit((uint64_t)width * 64);
+    if (slots <= IC_DROPSET_CACHED_WORDS / 8)
+        return 8 * slots;
+    return slots > IC_DROPSET_CACHED_WORDS ? slots : IC_DROPSET_CACHED_WORDS;
 }
 
-static uint32_t ic_dropset_filter_key(const ic_dropset_entry *entry)
+static unsigned ic_dropset_filter_shift(size_t slots)
 {
-    return entry->kind == IC_DROPSET_DATABASE ? entry->relation.database
-                                              : entry->relation.number;
+    return 32 - ic_highest_bit(64 * ic_dropset_filter_words(slots));
+}
+
+static size_t ic_dropset_bucket_count(size_t slots)
+{
+    return slots * IC_DROPSET_BUCKETS_PER_SLOT;
+}
+
+static uint32_t ic_dropset_filter_key(ic_dropset_kind kind,
+                                      const ic_relation *relation)
+{
+    return kind == IC_DROPSET_DATABASE ? relation->database : relation->number;
 }
 
 static void ic_dropset_link(ic_dropset *set, uint32_t place)
 {
     ic_dropset_entry *entry = &set->entries[place];
     uint32_t *bucket = ic_dropset_bucket(set, &entry->relation);
-    uint32_t bit =
-        ic_dropset_filter_bit(set->filter, ic_dropset_filter_key(entry));
+    uint32_t bit = ic_dropset_filter_bit(
+        set->filter, ic_dropset_filter_key(entry->kind, &entry->relation));
 
     entry->next = *bucket;
     *bucket = place;
     set->filter.words[bit / 64] |= UINT64_C(1) << (bit % 64);
 }
 
-/* Size the buckets and the filter for `count` entries, and refill them. */
-static void ic_dropset_rebuild(ic_dropset *set, size_t count)
+/* Resize the buckets and the filter, and refill them. */
+static void ic_dropset_rebuild(ic_dropset *set, uint32_t slots)
 {
     uint32_t place;
 
-    set->width = ic_dropset_width_for(count);
-    set->filter.shift = ic_dropset_shift_for(set->width);
-    memset(set->filter.words, 0, set->width * sizeof(uint64_t));
-    memset(set->buckets, 0xff, set->width * sizeof(uint32_t));
+    set->slots = slots;
+    set->filter.shift = ic_dropset_filter_shift(slots);
+    memset(set->filter.words, 0,
+           ic_dropset_filter_words(slots) * sizeof(uint64_t));
+    memset(set->buckets, 0xff,
+           ic_dropset_bucket_count(slots) * sizeof(uint32_t));
     for (place = 0; place < set->count; place++)
         ic_dropset_link(set, place);
+}
+
+/* Most sets get filled, so one within reach of its capacity goes all the way.
+ */
+static void ic_dropset_grow(ic_dropset *set)
+{
+    uint32_t most = ic_dropset_slots_for(set->capacity);
+
+    ic_dropset_rebuild(set, 16 * set->slots >= most ? most : 2 * set->slots);
 }
 
 static ic_status ic_dropset_append(ic_dropset *set, ic_dropset_kind kind,
@@ -71,8 +97,8 @@ static ic_status ic_dropset_append(ic_dropset *set, ic_dropset_kind kind,
 
     if (set->count == set->capacity)
         return IC_FULL;
-    if (set->count == set->width)
-        ic_dropset_rebuild(set, (size_t)set->count + 1);
+    if (set->count == set->slots)
+        ic_dropset_grow(set);
     entry = &set->entries[set->count];
     entry->relation = *relation;
     entry->kind = kind;
@@ -85,13 +111,17 @@ static ic_status ic_dropset_append(ic_dropset *set, ic_dropset_kind kind,
 }
 
 /* The entry of this kind for `relation`; of any fork if `fork` is NULL. */
-static ic_dropset_entry *ic_dropset_find(const ic_dropset *set,
-                                         ic_dropset_kind kind,
-                                         const ic_relation *relation,
-                                         const uint32_t *fork)
+static inline ic_dropset_entry *ic_dropset_find(const ic_dropset *set,
+                                                ic_dropset_kind kind,
+                                                const ic_relation *relation,
+                                                const uint32_t *fork)
 {
-    uint32_t place = *ic_dropset_bucket(set, relation);
+    uint32_t place;
 
+    if (!ic_dropset_filter_test(set->filter,
+                                ic_dropset_filter_key(kind, relation)))
+        return NULL;
+    place = *ic_dropset_bucket(set, relation);
     while (place != IC_DROPSET_END) {
         ic_dropset_entry *entry = &set->entries[place];
 
@@ -123,12 +153,14 @@ static bool ic_dropset_drops_whole(const ic_dropset *set,
 size_t ic_dropset_size(const ic_dropset_options *options)
 {
     size_t capacity = ic_dropset_capacity(options);
+    size_t slots;
 
     if (capacity > IC_DROPSET_MAX_CAPACITY)
         return 0;
+    slots = ic_dropset_slots_for(capacity);
     return IC_DROPSET_HEADER_BYTES +
-           ic_dropset_width_for(capacity) *
-               (sizeof(uint64_t) + sizeof(uint32_t)) +
+           ic_dropset_filter_words(slots) * sizeof(uint64_t) +
+           ic_dropset_bucket_count(slots) * sizeof(uint32_t) +
            capacity * sizeof(ic_dropset_entry);
 }
 
@@ -138,7 +170,7 @@ ic_status ic_dropset_init(void *storage, size_t size,
 {
     size_t needed = ic_dropset_size(options);
     ic_dropset *set;
-    uint32_t widest;
+    size_t slots;
 
     if (needed == 0)
         return IC_TOO_LARGE;
@@ -150,10 +182,12 @@ ic_status ic_dropset_init(void *storage, size_t size,
     set->seed = options != NULL ? options->seed : 0;
     set->filter.multiplier =
         IC_DROPSET_FILTER_MULTIPLIER ^ (uint32_t)(ic_hash(set->seed, 0) << 1);
-    widest = ic_dropset_width_for(set->capacity);
+    slots = ic_dropset_slots_for(set->capacity);
     set->filter.words = (uint64_t *)storage + IC_DROPSET_HEADER_BYTES / 8;
-    set->buckets = (uint32_t *)(set->filter.words + widest);
-    set->entries = (ic_dropset_entry *)(set->buckets + widest);
+    set->buckets =
+        (uint32_t *)(set->filter.words + ic_dropset_filter_words(slots));
+    set->entries =
+        (ic_dropset_entry *)(set->buckets + ic_dropset_bucket_count(slots));
     ic_dropset_clear(set);
     *result = set;
     return IC_OK;
@@ -164,7 +198,7 @@ void ic_dropset_clear(ic_dropset *set)
     set->count = 0;
     set->databases = 0;
     set->digest = 0;
-    ic_dropset_rebuild(set, 0);
+    ic_dropset_rebuild(set, IC_DROPSET_MIN_SLOTS);
 }
 
 size_t ic_dropset_count(const ic_dropset *set)
@@ -214,18 +248,9 @@ ic_status ic_dropset_add_database(ic_dropset *set, uint32_t database)
 
 bool ic_dropset_matches(const ic_dropset *set, const ic_buffer_tag *tag)
 {
-    uint32_t place = *ic_dropset_bucket(set, &tag->relation);
-
-    while (place != IC_DROPSET_END) {
-        const ic_dropset_entry *entry = &set->entries[place];
-
-        if (ic_dropset_same_relation(&entry->relation, &tag->relation) &&
-            (entry->kind != IC_DROPSET_CUTOFF ||
-             (entry->fork == tag->fork && tag->block >= entry->first_block)))
-            return true;
-        place = entry->next;
-    }
-    return ic_dropset_has_database(set, tag->relation.database);
+    return ic_dropset_chain_matches(
+               set, *ic_dropset_bucket(set, &tag->relation), tag) ||
+           ic_dropset_has_database(set, tag->relation.database);
 }
 
 static const char *ic_dropset_check_chains(const ic_dropset *set)
@@ -233,7 +258,7 @@ static const char *ic_dropset_check_chains(const ic_dropset *set)
     uint32_t linked = 0;
     uint32_t bucket;
 
-    for (bucket = 0; bucket < set->width; bucket++) {
+    for (bucket = 0; bucket < ic_dropset_bucket_count(set->slots); bucket++) {
         uint32_t place = set->buckets[bucket];
 
         for (; place != IC_DROPSET_END; place = set->entries[place].next) {
@@ -260,7 +285,9 @@ static const char *ic_dropset_check_entries(const ic_dropset *set)
 
         if ((unsigned)entry->kind > IC_DROPSET_DATABASE)
             return "an entry is of no known kind";
-        if (!ic_dropset_filter_test(set->filter, ic_dropset_filter_key(entry)))
+        if (!ic_dropset_filter_test(
+                set->filter,
+                ic_dropset_filter_key(entry->kind, &entry->relation)))
             return "an entry is missing from the filter";
         if (ic_dropset_find(set, entry->kind, &entry->relation,
                             cutoff ? &entry->fork : NULL) != entry)
@@ -279,8 +306,10 @@ const char *ic_dropset_check(const ic_dropset *set)
         return "the set has been moved";
     if (set->count > set->capacity)
         return "the count exceeds the capacity";
-    if (set->width != ic_dropset_width_for(set->count) ||
-        set->filter.shift != ic_dropset_shift_for(set->width))
+    if (set->slots != ic_dropset_slots_for(set->slots) ||
+        set->slots < set->count ||
+        set->slots > ic_dropset_slots_for(set->capacity) ||
+        set->filter.shift != ic_dropset_filter_shift(set->slots))
         return "the filter's size does not suit the count";
     fault = ic_dropset_check_chains(set);
     return fault != NULL ? fault : ic_dropset_check_entries(set);

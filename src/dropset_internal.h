@@ -4,7 +4,7 @@
  * Entries sit in an array in the order of their arrival, chained by the hash
  * of their relation. In front of the chains is a bitmap, the filter, that a
  * scan can test with one word of a descriptor. Buckets and filter start small
- * and double within the storage, so that a few entries in a large set are as
+ * and grow within the storage, so that a few entries in a large set are as
  * quick to test, and to clear, as in a small one.
  */
 #ifndef INVALCORE_SRC_DROPSET_INTERNAL_H
@@ -16,6 +16,9 @@
 #include "hash.h"
 
 #define IC_DROPSET_END UINT32_MAX /* of a chain */
+
+/* Sparse enough that a match is nearly always the first of its chain. */
+#define IC_DROPSET_BUCKETS_PER_SLOT 4
 
 typedef enum ic_dropset_kind {
     IC_DROPSET_RELATION,
@@ -43,7 +46,7 @@ struct ic_dropset {
     ic_dropset_entry *entries;
     uint64_t seed;
     uint64_t digest; /* of the entries' keys, to expose an outdated query */
-    uint32_t width;  /* buckets in use, and words of the filter: a power of 2 */
+    uint32_t slots; /* entries that buckets and filter now suit: a power of 2 */
     uint32_t count;
     uint32_t capacity;
     uint32_t databases; /* entries of that kind */
@@ -76,7 +79,7 @@ static inline uint32_t *ic_dropset_bucket(const ic_dropset *set,
                                           const ic_relation *relation)
 {
     return &set->buckets[ic_dropset_hash(set->seed, relation) &
-                         (set->width - 1)];
+                         (set->slots * IC_DROPSET_BUCKETS_PER_SLOT - 1)];
 }
 
 static inline bool ic_dropset_same_relation(const ic_relation *a,
@@ -84,6 +87,23 @@ static inline bool ic_dropset_same_relation(const ic_relation *a,
 {
     return a->number == b->number && a->database == b->database &&
            a->tablespace == b->tablespace;
+}
+
+/* Whether an entry of the chain that starts at `place` drops the page. */
+static inline bool ic_dropset_chain_matches(const ic_dropset *set,
+                                            uint32_t place,
+                                            const ic_buffer_tag *tag)
+{
+    while (place != IC_DROPSET_END) {
+        const ic_dropset_entry *entry = &set->entries[place];
+
+        if (ic_dropset_same_relation(&entry->relation, &tag->relation) &&
+            (entry->kind != IC_DROPSET_CUTOFF ||
+             (entry->fork == tag->fork && tag->block >= entry->first_block)))
+            return true;
+        place = entry->next;
+    }
+    return false;
 }
 
 /* The status that a scan owes these arguments. */

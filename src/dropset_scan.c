@@ -21,7 +21,8 @@ typedef struct ic_dropset_pass {
     const ic_buffer_pool *pool;
     uint32_t *ids;
     size_t capacity;
-    size_t found;
+    size_t found;  /* ids below this match */
+    size_t filled; /* and from there to this are candidates */
 } ic_dropset_pass;
 
 /* The only read of a descriptor. It races with writers by design. */
@@ -46,21 +47,18 @@ static inline const char *ic_dropset_descriptor(const ic_buffer_pool *pool,
     return (const char *)pool->base + id * pool->stride;
 }
 
-static inline bool ic_dropset_buffer_matches(const ic_dropset *set,
-                                             const ic_buffer_pool *pool,
-                                             size_t id)
+static inline void ic_dropset_read_tag(const ic_buffer_pool *pool, size_t id,
+                                       ic_buffer_tag *tag)
 {
     const char *at = ic_dropset_descriptor(pool, id);
-    ic_buffer_tag tag;
 
-    tag.relation.tablespace =
+    tag->relation.tablespace =
         ic_dropset_read_unlocked(at + pool->tablespace_offset);
-    tag.relation.database =
+    tag->relation.database =
         ic_dropset_read_unlocked(at + pool->database_offset);
-    tag.relation.number = ic_dropset_read_unlocked(at + pool->number_offset);
-    tag.fork = ic_dropset_read_unlocked(at + pool->fork_offset);
-    tag.block = ic_dropset_read_unlocked(at + pool->block_offset);
-    return ic_dropset_matches(set, &tag);
+    tag->relation.number = ic_dropset_read_unlocked(at + pool->number_offset);
+    tag->fork = ic_dropset_read_unlocked(at + pool->fork_offset);
+    tag->block = ic_dropset_read_unlocked(at + pool->block_offset);
 }
 
 static inline uint64_t ic_dropset_passes(ic_dropset_filter filter,
@@ -101,12 +99,61 @@ static void ic_dropset_filter_round(ic_dropset_filter filter, const char *field,
     }
 }
 
-/* Note `id` if it matches; true once the caller's array is full. */
+static inline size_t ic_dropset_lesser(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/*
+ * The scan has pushed a large set out of the cache. So the chains of several
+ * buffers are fetched together, before any branch depends on them.
+ */
+size_t ic_internal_dropset_keep_matches(const ic_dropset *set,
+                                        const ic_buffer_pool *pool,
+                                        uint32_t *ids, size_t count)
+{
+    size_t kept = 0;
+    size_t done;
+
+    for (done = 0; done < count; done += IC_DROPSET_GROUP) {
+        size_t length = ic_dropset_lesser(count - done, IC_DROPSET_GROUP);
+        ic_buffer_tag tags[IC_DROPSET_GROUP];
+        const uint32_t *buckets[IC_DROPSET_GROUP];
+        size_t i;
+
+        for (i = 0; i < length; i++) {
+            ic_dropset_read_tag(pool, ids[done + i], &tags[i]);
+            buckets[i] = ic_dropset_bucket(set, &tags[i].relation);
+            IC_PREFETCH(buckets[i]);
+        }
+        for (i = 0; i < length; i++)
+            IC_PREFETCH(
+                &set->entries[ic_dropset_lesser(*buckets[i], set->count)]);
+        for (i = 0; i < length; i++) {
+            ids[kept] = ids[done + i];
+            kept += set->databases == 0
+                        ? ic_dropset_chain_matches(set, *buckets[i], &tags[i])
+                        : ic_dropset_matches(set, &tags[i]);
+        }
+    }
+    return kept;
+}
+
+/* Replace the candidates by the matches among them; true if `ids` is full. */
+static bool ic_dropset_settle(ic_dropset_pass *pass)
+{
+    pass->found += ic_internal_dropset_keep_matches(pass->set, pass->pool,
+                                                    pass->ids + pass->found,
+                                                    pass->filled - pass->found);
+    pass->filled = pass->found;
+    return pass->found == pass->capacity;
+}
+
+/* Note a candidate; true if it fills `ids` with matches. */
 static inline bool ic_dropset_consider(ic_dropset_pass *pass, size_t id)
 {
-    pass->ids[pass->found] = (uint32_t)id;
-    pass->found += ic_dropset_buffer_matches(pass->set, pass->pool, id);
-    return pass->found == pass->capacity;
+    pass->ids[pass->filled++] = (uint32_t)id;
+    return pass->filled == pass->capacity && ic_dropset_settle(pass);
 }
 
 /* Scan a multiple of the least round. Returns the next buffer to scan. */
@@ -158,11 +205,6 @@ static size_t ic_dropset_scan_rest(ic_dropset_pass *pass, size_t id, size_t end)
     return end;
 }
 
-static inline size_t ic_dropset_lesser(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 ic_status ic_internal_dropset_validate(const ic_buffer_pool *pool,
                                        const ic_buffer_cursor *cursor,
                                        size_t capacity)
@@ -174,20 +216,6 @@ ic_status ic_internal_dropset_validate(const ic_buffer_pool *pool,
         capacity == 0)
         return IC_INVALID;
     return IC_OK;
-}
-
-size_t ic_internal_dropset_keep_matches(const ic_dropset *set,
-                                        const ic_buffer_pool *pool,
-                                        uint32_t *ids, size_t count)
-{
-    size_t kept = 0;
-    size_t i;
-
-    for (i = 0; i < count; i++) {
-        ids[kept] = ids[i];
-        kept += ic_dropset_buffer_matches(set, pool, ids[i]);
-    }
-    return kept;
 }
 
 ic_status ic_dropset_scan(const ic_dropset *set, const ic_buffer_pool *pool,
@@ -211,6 +239,7 @@ ic_status ic_dropset_scan(const ic_dropset *set, const ic_buffer_pool *pool,
     pass.ids = ids;
     pass.capacity = capacity;
     pass.found = 0;
+    pass.filled = 0;
 
     /*
      * If `ids` fills, the next call repeats the rest of that round. Rounds
@@ -226,6 +255,7 @@ ic_status ic_dropset_scan(const ic_dropset *set, const ic_buffer_pool *pool,
         length -= length % IC_DROPSET_MIN_ROUND;
         next = length != 0 ? ic_dropset_scan_round(&pass, next, length)
                            : ic_dropset_scan_rest(&pass, next, cursor->end);
+        ic_dropset_settle(&pass);
         round *= 2;
     }
     cursor->visited += next - cursor->next;

@@ -20,6 +20,7 @@ typedef struct buffer_pool {
     size_t count;
     const ic_residency *index; /* kept up to date, unless NULL */
     bool keeps_pages; /* only count what goes, so that work can repeat */
+    bool finds_only;  /* ours skip the second match, to time the scan alone */
     uint64_t dropped;
     uint64_t id_sum;
     uint64_t visited; /* descriptors examined */

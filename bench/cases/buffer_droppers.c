@@ -51,7 +51,8 @@ static void empty_matches(buffer_pool *pool, const ic_dropset *set,
                                  : ic_dropset_scan(set, &layout, &cursor, ids,
                                                    IDS_AT_ONCE, &found));
         for (size_t i = 0; i < found; i++)
-            if (ic_dropset_matches(set, &pool->descriptors[ids[i]].tag))
+            if (pool->finds_only ||
+                ic_dropset_matches(set, &pool->descriptors[ids[i]].tag))
                 buffer_pool_invalidate(pool, ids[i]);
     }
     pool->visited += cursor.visited;

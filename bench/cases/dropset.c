@@ -1,4 +1,9 @@
-/* dropset.c - the scan, against the least that any scan must read. */
+/*
+ * dropset.c - the scan, against the least that any scan must read.
+ *
+ * Our time is that of building the set and finding its buffers. The second
+ * match belongs with locking and emptying them, and is timed in other cases.
+ */
 #include "cases/full_pool.h"
 
 /* Descriptors to a stream. Of the patterns tried, four of these read fastest.
@@ -59,8 +64,9 @@ static void add_cell(const char *cell, pool_shape shape, size_t relations)
 
     if (relations > shape.small_relations)
         return;
-    full_pool_add((pool_case){.shape = shape, .relations = relations}, cell,
-                  relations, contenders);
+    full_pool_add(
+        (pool_case){.shape = shape, .relations = relations, .finds_only = true},
+        cell, relations, contenders);
     bench_add(run_floor, &streams, sizeof streams, "%s/n:%zu/one-word", cell,
               relations);
     bench_add(run_floor, &in_order, sizeof in_order,
@@ -72,7 +78,9 @@ BENCH_SUITE(dropset_scan)
     static const size_t sizes[] = {1, 3, 10, 100, 1000, 10000};
     pool_shape random = full_pool_usual_shape(true);
     pool_shape strided = full_pool_usual_shape(true);
+    pool_shape one_page = full_pool_usual_shape(true);
 
+    one_page.small_pages = 1;
     random.numbering = NUMBERS_RANDOM;
     strided.numbering = NUMBERS_STRIDED;
     for (size_t i = 0; i < BENCH_LENGTH(sizes); i++) {
@@ -83,6 +91,7 @@ BENCH_SUITE(dropset_scan)
         if (n == 100 || n == 10000 || bench_chosen_tier() == BENCH_FULL) {
             add_cell("dropset/scan/shuffled-random", random, n);
             add_cell("dropset/scan/shuffled-strided", strided, n);
+            add_cell("dropset/scan/shuffled-one-page", one_page, n);
         }
     }
 }

@@ -208,7 +208,8 @@ void full_pool_run(bench_state *state, const void *argument)
     buffer_pool pool = {.descriptors = fixture->descriptors,
                         .count = work->shape.buffers,
                         .index = &index,
-                        .keeps_pages = true};
+                        .keeps_pages = true,
+                        .finds_only = work->finds_only};
     size_t turn = 0;
 
     if (ic_residency_set_path(&index, work->path) != IC_OK)

@@ -31,6 +31,7 @@ typedef struct pool_case {
     size_t relations; /* in a batch */
     bool truncates;   /* three forks to nothing, instead of a drop */
     bool cold;        /* take turns among copies that far outgrow the caches */
+    bool finds_only;  /* as in buffer_pool */
     ic_residency_path path;
 } pool_case;
 

@@ -34,7 +34,7 @@ extern "C" {
  * A length for an array of uint64_t that holds a set of `capacity` entries.
  * A constant expression, and generous: use ic_dropset_size() for large sets.
  */
-#define IC_DROPSET_STORAGE_WORDS(capacity) (384 + 24 * (size_t)(capacity))
+#define IC_DROPSET_STORAGE_WORDS(capacity) (448 + 24 * (size_t)(capacity))
 
 /** A relation. No value of any field is special. */
 typedef struct ic_relation {

@@ -164,19 +164,19 @@ static void a_full_set_refuses_unchanged_but_still_merges(void **state)
 static void clearing_forgets_a_spike(void **state)
 {
     ic_dropset *set = fresh_set(300);
-    uint32_t narrow = set->width;
+    uint32_t narrow = set->slots;
 
     (void)state;
     assert_ok(ic_dropset_add_database(set, 9));
     for (uint32_t number = 1; number < 300; number++)
         assert_ok(ic_dropset_add_relation(set, &(ic_relation){1, 2, number}));
     assert_sound(ic_dropset_check(set));
-    assert_true(set->width >= 300);
+    assert_true(set->slots >= 300);
 
     ic_dropset_clear(set);
     assert_sound(ic_dropset_check(set));
     assert_int_equal(ic_dropset_count(set), 0);
-    assert_int_equal(set->width, narrow);
+    assert_int_equal(set->slots, narrow);
     assert_false(matches(set, (ic_relation){1, 9, 1}, MAIN_FORK, 0));
     for (uint32_t number = 1; number < 300; number++)
         assert_false(ic_dropset_filter_test(set->filter, number));
@@ -255,7 +255,11 @@ static void check_names_damage_to_the_header(void **state)
     assert_fault(ic_dropset_check(&copy), "moved");
     set->count = 5;
     assert_fault(ic_dropset_check(set), "exceeds the capacity");
-    set_to_damage()->width *= 2;
+    set_to_damage()->slots *= 2;
+    assert_fault(ic_dropset_check(set), "does not suit");
+    set_to_damage()->slots = 3;
+    assert_fault(ic_dropset_check(set), "does not suit");
+    fresh_set(100)->count = 100;
     assert_fault(ic_dropset_check(set), "does not suit");
     set_to_damage()->filter.shift++;
     assert_fault(ic_dropset_check(set), "does not suit");
@@ -281,7 +285,7 @@ static void check_names_damage_to_the_entries(void **state)
     set_to_damage()->entries[0].fork = MAP_FORK;
     assert_fault(ic_dropset_check(set), "repeated");
     set = set_to_damage();
-    memset(set->filter.words, 0, set->width * sizeof(uint64_t));
+    memset(set->filter.words, 0, (size_t)1 << (32 - set->filter.shift - 3));
     assert_fault(ic_dropset_check(set), "missing from the filter");
 }
 
