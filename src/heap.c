@@ -1,5 +1,6 @@
 /* heap.c - inserting, finding, changing and removing a heap's entries. */
 #include "heap_internal.h"
+#include "heap_tournament.h"
 
 typedef enum ic_heap_change {
     IC_HEAP_SET,
@@ -15,7 +16,7 @@ size_t ic_heap_count(const ic_heap *heap)
 static IC_ALWAYS_INLINE bool ic_heap_is_full(const ic_heap *heap)
 {
     return heap->free_slot == IC_HEAP_NO_SLOT &&
-           heap->used_slots == heap->storage.capacity;
+           heap->head.used_slots == heap->storage.capacity;
 }
 
 /*
@@ -29,8 +30,8 @@ static IC_ALWAYS_INLINE bool ic_heap_next_serial_is_safe(const ic_heap *heap)
 
 static void ic_heap_skip_unsafe_serials(ic_heap *heap)
 {
-    uint64_t slot =
-        heap->free_slot != IC_HEAP_NO_SLOT ? heap->free_slot : heap->used_slots;
+    uint64_t slot = heap->free_slot != IC_HEAP_NO_SLOT ? heap->free_slot
+                                                       : heap->head.used_slots;
 
     for (;; heap->serial += IC_HEAP_SERIAL_STEP) {
         uint64_t next = heap->serial + IC_HEAP_SERIAL_STEP;
@@ -51,7 +52,7 @@ static IC_ALWAYS_INLINE uint32_t ic_heap_take_slot(ic_heap *heap, void *data,
     if (slot != IC_HEAP_NO_SLOT)
         heap->free_slot = heap->storage.places[slot];
     else
-        slot = (uint32_t)heap->used_slots++;
+        slot = (uint32_t)heap->head.used_slots++;
     heap->serial += IC_HEAP_SERIAL_STEP;
     issued = heap->serial + slot;
     heap->storage.records[slot].handle = issued;
@@ -85,12 +86,47 @@ static IC_ALWAYS_INLINE void ic_heap_unlink(ic_heap *heap, uint32_t slot)
 }
 
 static IC_ALWAYS_INLINE void ic_heap_store_waiting(ic_heap *heap, size_t index,
-                                                   uint64_t priority,
-                                                   uint32_t slot)
+                                                   uint64_t rank, uint32_t slot)
 {
-    heap->waiting_priorities[index] = priority;
+    heap->head.waiting_ranks[index] = rank;
     heap->waiting_slots[index] = slot;
     heap->storage.places[slot] = IC_HEAP_FIRST_WAITING + (uint32_t)index;
+}
+
+/* Close the gap that an entry leaves in the waiting list. */
+static IC_ALWAYS_INLINE void ic_heap_stop_waiting(ic_heap *heap, size_t index)
+{
+    size_t last = --heap->waiting;
+
+    ic_heap_store_waiting(heap, index, heap->head.waiting_ranks[last],
+                          heap->waiting_slots[last]);
+    heap->head.waiting_ranks[last] = 0;
+}
+
+/* Store an entry at `position`, or as far up or down as it belongs. */
+static IC_ALWAYS_INLINE ic_status ic_heap_sift(ic_heap *heap, size_t position,
+                                               uint64_t rank, uint32_t slot)
+{
+    /* Most entries stay below their parent, so this test is predictable. */
+    if (position != 0 &&
+        heap->storage.ranks[ic_heap_parent(heap, position)] < rank)
+        return heap->rise(heap, position, rank, slot);
+    return heap->sink(heap, position, rank, slot);
+}
+
+/* Close the gap that an entry leaves in the tree. */
+static IC_ALWAYS_INLINE ic_status ic_heap_close_gap(ic_heap *heap,
+                                                    size_t position)
+{
+    size_t last = --heap->placed;
+    uint64_t rank = heap->storage.ranks[last];
+
+    heap->storage.ranks[last] = 0;
+    if (position == last)
+        return IC_OK;
+
+    /* From another branch, the last entry may belong above the gap. */
+    return ic_heap_sift(heap, position, rank, heap->storage.owners[last]);
 }
 
 /* Whether an insertion has nothing to do but join the waiting list. */
@@ -119,9 +155,8 @@ static IC_NOINLINE ic_status ic_heap_insert_now(ic_heap *heap,
     if (heap->options.keyed)
         ic_heap_set_key(heap, ic_heap_bucket(heap, key), slot, key);
     ic_internal_heap_settle(heap);
-    ic_internal_heap_sift(heap, ic_heap_extend(heap), priority ^ heap->flip,
-                          slot);
-    return IC_OK;
+    return heap->rise(heap, ic_heap_extend(heap), priority ^ heap->head.flip,
+                      slot);
 }
 
 ic_status ic_heap_insert(ic_heap *heap, uint64_t priority, void *data,
@@ -134,7 +169,8 @@ ic_status ic_heap_insert(ic_heap *heap, uint64_t priority, void *data,
     if (IC_UNLIKELY(!ic_heap_can_wait(heap)))
         return ic_heap_insert_now(heap, priority, data, handle, 0);
     slot = ic_heap_take_slot(heap, data, handle);
-    ic_heap_store_waiting(heap, heap->waiting++, priority, slot);
+    ic_heap_store_waiting(heap, heap->waiting++, priority ^ heap->head.flip,
+                          slot);
     return IC_OK;
 }
 
@@ -156,7 +192,8 @@ ic_status ic_heap_insert_by_key(ic_heap *heap, uint64_t key, uint64_t priority,
         return IC_EXISTS;
     slot = ic_heap_take_slot(heap, data, handle);
     ic_heap_set_key(heap, link, slot, key);
-    ic_heap_store_waiting(heap, heap->waiting++, priority, slot);
+    ic_heap_store_waiting(heap, heap->waiting++, priority ^ heap->head.flip,
+                          slot);
     return IC_OK;
 }
 
@@ -177,7 +214,7 @@ static bool ic_heap_append(ic_heap *heap, const ic_heap_entry *entry)
     if (link != NULL)
         ic_heap_set_key(heap, link, slot, entry->key);
     ic_heap_store(&heap->storage, ic_heap_extend(heap),
-                  entry->priority ^ heap->flip, slot);
+                  entry->priority ^ heap->head.flip, slot);
     return true;
 }
 
@@ -189,7 +226,7 @@ static void ic_heap_undo_appends(ic_heap *heap, size_t placed)
 
         ic_heap_unlink(heap, slot);
         ic_heap_free_slot(heap, slot);
-        ic_internal_heap_close_gap(heap, heap->placed - 1);
+        heap->storage.ranks[--heap->placed] = 0;
     }
 }
 
@@ -234,8 +271,8 @@ static IC_ALWAYS_INLINE ic_status ic_heap_copy_out(const ic_heap *heap,
     ic_heap_describe(
         heap, slot,
         place >= IC_HEAP_FIRST_WAITING
-            ? heap->waiting_priorities[place - IC_HEAP_FIRST_WAITING]
-            : heap->storage.ranks[place] ^ heap->flip,
+            ? heap->head.waiting_ranks[place - IC_HEAP_FIRST_WAITING]
+            : heap->storage.ranks[place],
         entry);
     return IC_OK;
 }
@@ -264,18 +301,23 @@ static IC_ALWAYS_INLINE ic_status ic_heap_change_slot(ic_heap *heap,
                                                       uint64_t operand)
 {
     uint32_t place = heap->storage.places[slot];
-    uint64_t priority;
-    ic_status status;
+    bool waits = place >= IC_HEAP_FIRST_WAITING;
+    uint64_t *old =
+        waits ? &heap->head.waiting_ranks[place - IC_HEAP_FIRST_WAITING]
+              : &heap->storage.ranks[place];
+    uint64_t priority = *old ^ heap->head.flip;
+    ic_status status = ic_heap_compute(&priority, change, operand);
+    uint64_t rank = priority ^ heap->head.flip;
 
-    if (place >= IC_HEAP_FIRST_WAITING)
-        return ic_heap_compute(
-            &heap->waiting_priorities[place - IC_HEAP_FIRST_WAITING], change,
-            operand);
-    priority = heap->storage.ranks[place] ^ heap->flip;
-    status = ic_heap_compute(&priority, change, operand);
-    if (status == IC_OK)
-        ic_internal_heap_sift(heap, place, priority ^ heap->flip, slot);
-    return status;
+    if (status != IC_OK)
+        return status;
+    if (waits) {
+        *old = rank;
+        return IC_OK;
+    }
+    if (change == IC_HEAP_SET)
+        return ic_heap_sift(heap, place, rank, slot);
+    return (rank > *old ? heap->rise : heap->sink)(heap, place, rank, slot);
 }
 
 static ic_status ic_heap_set_slot_data(ic_heap *heap, uint32_t slot, void *data)
@@ -284,8 +326,7 @@ static ic_status ic_heap_set_slot_data(ic_heap *heap, uint32_t slot, void *data)
     if (heap->options.compare != NULL) {
         uint32_t position = heap->storage.places[slot];
 
-        ic_internal_heap_sift(heap, position, heap->storage.ranks[position],
-                              slot);
+        heap->sink(heap, position, heap->storage.ranks[position], slot);
     }
     return IC_OK;
 }
@@ -300,17 +341,31 @@ static IC_ALWAYS_INLINE ic_status ic_heap_remove_slot(ic_heap *heap,
     if (removed != NULL)
         ic_heap_copy_out(heap, slot, removed);
     if (place >= IC_HEAP_FIRST_WAITING) {
-        size_t last = --heap->waiting;
-
-        ic_heap_store_waiting(heap, place - IC_HEAP_FIRST_WAITING,
-                              heap->waiting_priorities[last],
-                              heap->waiting_slots[last]);
+        ic_heap_stop_waiting(heap, place - IC_HEAP_FIRST_WAITING);
         ic_heap_free_slot(heap, slot);
-    } else {
-        ic_heap_free_slot(heap, slot);
-        ic_internal_heap_close_gap(heap, place);
+        return IC_OK;
     }
-    return IC_OK;
+    ic_heap_free_slot(heap, slot);
+    return ic_heap_close_gap(heap, place);
+}
+
+/* Reading the order. */
+
+static IC_ALWAYS_INLINE bool ic_heap_is_scannable(const ic_heap *heap)
+{
+    return heap->placed == 0 && heap->waiting <= IC_HEAP_SCAN_LIMIT;
+}
+
+/* The best waiting entry; there must be one. */
+static IC_ALWAYS_INLINE ic_heap_winner ic_heap_scan(const ic_heap *heap)
+{
+    const uint64_t *ranks = heap->head.waiting_ranks;
+    ic_heap_winner best = ic_heap_best_of_8(ranks, 0);
+    size_t first;
+
+    for (first = 8; first < heap->waiting; first += 8)
+        best = ic_heap_duel(best, ic_heap_best_of_8(ranks, first));
+    return best;
 }
 
 ic_status ic_heap_at(ic_heap *heap, size_t index, ic_heap_entry *entry)
@@ -325,25 +380,93 @@ ic_status ic_heap_at(ic_heap *heap, size_t index, ic_heap_entry *entry)
 
 ic_status ic_heap_peek(ic_heap *heap, ic_heap_entry *best)
 {
-    return ic_heap_at(heap, 0, best);
+    ic_heap_winner winner;
+
+    if (heap->waiting == 0 || !ic_heap_is_scannable(heap))
+        return ic_heap_at(heap, 0, best);
+    winner = ic_heap_scan(heap);
+    ic_heap_describe(heap, heap->waiting_slots[winner.index], winner.rank,
+                     best);
+    return IC_OK;
+}
+
+/* Hand over the entry in `slot`, and forget all of it but its place. */
+static IC_ALWAYS_INLINE void ic_heap_hand_over(ic_heap *heap, uint32_t slot,
+                                               uint64_t rank,
+                                               ic_heap_entry *removed)
+{
+    if (removed != NULL)
+        ic_heap_describe(heap, slot, rank, removed);
+    if (heap->options.keyed)
+        ic_heap_unlink(heap, slot);
+    ic_heap_free_slot(heap, slot);
+}
+
+static IC_ALWAYS_INLINE void ic_heap_hand_over_root(ic_heap *heap,
+                                                    ic_heap_entry *removed)
+{
+    ic_heap_hand_over(heap, heap->storage.owners[0], heap->storage.ranks[0],
+                      removed);
+}
+
+static IC_NOINLINE ic_status ic_heap_pop_by_scan(ic_heap *heap,
+                                                 ic_heap_entry *removed)
+{
+    ic_heap_winner best;
+    uint32_t slot;
+
+    if (heap->waiting == 0)
+        return IC_NOT_FOUND;
+    best = ic_heap_scan(heap);
+    slot = heap->waiting_slots[best.index];
+    ic_heap_stop_waiting(heap, best.index);
+    ic_heap_hand_over(heap, slot, best.rank, removed);
+    return IC_OK;
+}
+
+/*
+ * An insertion and then a pop is a common pair. The newcomer either leaves at
+ * once or takes the root's place, which saves sifting it up.
+ */
+static IC_NOINLINE ic_status ic_heap_pop_after_insert(ic_heap *heap,
+                                                      ic_heap_entry *removed)
+{
+    uint64_t rank = heap->head.waiting_ranks[0];
+    uint32_t slot = heap->waiting_slots[0];
+
+    heap->head.waiting_ranks[0] = 0;
+    heap->waiting = 0;
+    if (rank >= heap->storage.ranks[0]) {
+        ic_heap_hand_over(heap, slot, rank, removed);
+        return IC_OK;
+    }
+    ic_heap_hand_over_root(heap, removed);
+    return heap->sink(heap, 0, rank, slot);
+}
+
+static IC_NOINLINE ic_status ic_heap_pop_root(ic_heap *heap,
+                                              ic_heap_entry *removed)
+{
+    ic_heap_hand_over_root(heap, removed);
+    return ic_heap_close_gap(heap, 0);
+}
+
+static IC_NOINLINE ic_status ic_heap_settle_and_pop(ic_heap *heap,
+                                                    ic_heap_entry *removed)
+{
+    ic_internal_heap_settle(heap);
+    return ic_heap_pop_root(heap, removed);
 }
 
 ic_status ic_heap_pop(ic_heap *heap, ic_heap_entry *removed)
 {
-    uint32_t slot;
-
-    if (heap->waiting != 0)
-        ic_internal_heap_settle(heap);
-    if (heap->placed == 0)
-        return IC_NOT_FOUND;
-    slot = heap->storage.owners[0];
-    if (removed != NULL)
-        ic_heap_describe_position(heap, 0, removed);
-    ic_internal_heap_close_gap(heap, 0);
-    if (heap->options.keyed)
-        ic_heap_unlink(heap, slot);
-    ic_heap_free_slot(heap, slot);
-    return IC_OK;
+    if (ic_heap_is_scannable(heap))
+        return ic_heap_pop_by_scan(heap, removed);
+    if (heap->waiting == 0)
+        return ic_heap_pop_root(heap, removed);
+    if (heap->waiting == 1)
+        return ic_heap_pop_after_insert(heap, removed);
+    return ic_heap_settle_and_pop(heap, removed);
 }
 
 /* By handle. */
@@ -392,7 +515,8 @@ ic_status ic_heap_set_priority(ic_heap *heap, ic_heap_handle handle,
     return ic_heap_change_by_handle(heap, handle, IC_HEAP_SET, priority);
 }
 
-ic_status ic_heap_add(ic_heap *heap, ic_heap_handle handle, uint64_t amount)
+ic_status ic_internal_heap_add(ic_heap *heap, ic_heap_handle handle,
+                               uint64_t amount)
 {
     return ic_heap_change_by_handle(heap, handle, IC_HEAP_ADD, amount);
 }
@@ -412,8 +536,10 @@ ic_status ic_heap_set_data(ic_heap *heap, ic_heap_handle handle, void *data)
     return ic_heap_set_slot_data(heap, slot, data);
 }
 
-ic_status ic_heap_remove(ic_heap *heap, ic_heap_handle handle,
-                         ic_heap_entry *removed)
+/* Out of line, like ic_heap_change_moved. */
+static IC_NOINLINE ic_status ic_heap_remove_any(ic_heap *heap,
+                                                ic_heap_handle handle,
+                                                ic_heap_entry *removed)
 {
     uint32_t slot = ic_heap_slot_of_handle(heap, handle);
 
@@ -422,6 +548,14 @@ ic_status ic_heap_remove(ic_heap *heap, ic_heap_handle handle,
     if (heap->options.keyed)
         ic_heap_unlink(heap, slot);
     return ic_heap_remove_slot(heap, slot, removed);
+}
+
+ic_status ic_heap_remove(ic_heap *heap, ic_heap_handle handle,
+                         ic_heap_entry *removed)
+{
+    if (IC_UNLIKELY(heap->options.keyed || !ic_heap_is_at_home(heap, handle)))
+        return ic_heap_remove_any(heap, handle, removed);
+    return ic_heap_remove_slot(heap, ic_heap_home_slot(handle), removed);
 }
 
 /* By key. */

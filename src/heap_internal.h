@@ -18,19 +18,24 @@
 #define IC_HEAP_NO_SLOT UINT32_MAX
 #define IC_HEAP_WIDEST 8 /* the greatest arity */
 
-/* Enough for the open transactions of a busy server; it bounds a peek. */
-#define IC_HEAP_WAITING_ROOM 128
+#define IC_HEAP_WAITING_ROOM IC_HEAP_INTERNAL_WAITING_ROOM
+#define IC_HEAP_FIRST_WAITING IC_HEAP_INTERNAL_FIRST_WAITING
 
-/* A place below this is a position; from here on it is in the waiting list. */
-#define IC_HEAP_FIRST_WAITING UINT32_C(0x80000000)
+/* Up to here, scanning every entry costs less than keeping a tree. */
+#define IC_HEAP_SCAN_LIMIT 32
 
 /* A handle is a serial number, never 0, above the slot it was issued for. */
 #define IC_HEAP_SERIAL_STEP ((uint64_t)IC_HEAP_MAX_ENTRIES)
 
-typedef struct ic_heap_record {
-    ic_heap_handle handle; /* ic_heap_vacancy() in a free slot */
-    void *data;
-} ic_heap_record;
+/* The handle of a free slot is its ic_heap_vacancy(). */
+typedef ic_heap_internal_record ic_heap_record;
+
+/*
+ * Store an entry at `position`, or as far in one direction as it belongs. It
+ * returns IC_OK, so that a caller can jump to it and need no stack frame.
+ */
+typedef ic_status (*ic_heap_sifter)(ic_heap *heap, size_t position,
+                                    uint64_t rank, uint32_t slot);
 
 /* The one block, and the arrays within it. */
 typedef struct ic_heap_storage {
@@ -65,20 +70,25 @@ typedef struct ic_heap_storage {
 } ic_heap_storage;
 
 struct ic_heap {
+    /*
+     * Its `records` and `places` repeat those of `storage`. Slots from
+     * `used_slots` on hold nothing, not even a vacancy. `flip` is all ones if
+     * the smallest is best, otherwise 0. Unused `waiting_ranks` are 0.
+     */
+    ic_heap_internal_head head;
+    uint32_t waiting_slots[IC_HEAP_WAITING_ROOM];
+
     ic_heap_storage storage;
-    size_t used_slots;     /* later slots hold nothing, not even a vacancy */
     size_t placed;         /* entries in the tree */
     size_t waiting;        /* entries not yet in the tree */
     size_t waiting_room;   /* 0 with a comparator, whose data may change */
-    uint64_t flip;         /* all ones if the smallest is best, otherwise 0 */
     uint64_t serial;       /* of the latest handle, shifted into place */
     uint64_t newest_moved; /* no forwarded handle is greater */
     uint32_t free_slot;
     unsigned arity_bits; /* log2 of the arity */
+    ic_heap_sifter rise;
+    ic_heap_sifter sink;
     ic_heap_options options;
-
-    uint64_t waiting_priorities[IC_HEAP_WAITING_ROOM];
-    uint32_t waiting_slots[IC_HEAP_WAITING_ROOM];
 };
 
 /* heap_storage.c */
@@ -92,15 +102,11 @@ IC_API uint32_t ic_internal_heap_forward(const ic_heap *heap,
 
 /* heap_order.c */
 
+/* Set `rise` and `sink` to suit the options. */
+IC_API void ic_internal_heap_choose_sifters(ic_heap *heap);
+
 /* Move every waiting entry into the tree. */
 IC_API void ic_internal_heap_settle(ic_heap *heap);
-
-/* Store an entry at `position`, or as far up or down from it as it belongs. */
-IC_API void ic_internal_heap_sift(ic_heap *heap, size_t position, uint64_t rank,
-                                  uint32_t slot);
-
-/* Close the gap that an entry leaves at `position`. */
-IC_API void ic_internal_heap_close_gap(ic_heap *heap, size_t position);
 
 /* Restore the order of the whole tree. */
 IC_API void ic_internal_heap_reorder(ic_heap *heap);
@@ -131,7 +137,7 @@ static inline bool ic_heap_is_at_home(const ic_heap *heap,
 {
     uint32_t slot = ic_heap_home_slot(handle);
 
-    return slot < heap->used_slots &&
+    return slot < heap->head.used_slots &&
            heap->storage.records[slot].handle == handle;
 }
 
@@ -182,6 +188,11 @@ static inline void ic_heap_store(const ic_heap_storage *storage,
     storage->places[slot] = (uint32_t)position;
 }
 
+static inline size_t ic_heap_parent(const ic_heap *heap, size_t position)
+{
+    return (position - 1) >> heap->arity_bits;
+}
+
 /* Lengthen the tree by a position, which the caller must fill. */
 static inline size_t ic_heap_extend(ic_heap *heap)
 {
@@ -190,11 +201,11 @@ static inline size_t ic_heap_extend(ic_heap *heap)
 }
 
 static inline void ic_heap_describe(const ic_heap *heap, uint32_t slot,
-                                    uint64_t priority, ic_heap_entry *entry)
+                                    uint64_t rank, ic_heap_entry *entry)
 {
     entry->handle = heap->storage.records[slot].handle;
     entry->key = heap->options.keyed ? heap->storage.keys[slot] : 0;
-    entry->priority = priority;
+    entry->priority = rank ^ heap->head.flip;
     entry->data = heap->storage.records[slot].data;
 }
 
@@ -203,7 +214,7 @@ static inline void ic_heap_describe_position(const ic_heap *heap,
                                              ic_heap_entry *entry)
 {
     ic_heap_describe(heap, heap->storage.owners[position],
-                     heap->storage.ranks[position] ^ heap->flip, entry);
+                     heap->storage.ranks[position], entry);
 }
 
 #endif

@@ -1,87 +1,56 @@
 /* heap_order.c - keeping the tree in order, and searching it. */
 #include "heap_internal.h"
-
-/* The best of some siblings. */
-typedef struct ic_heap_winner {
-    uint64_t rank;
-    size_t offset; /* from the first sibling */
-} ic_heap_winner;
-
-/*
- * Which sibling wins is unpredictable, so this is arithmetic, which compilers
- * do not turn into branches. A tie goes left, so padding never wins.
- */
-static IC_ALWAYS_INLINE ic_heap_winner ic_heap_duel(ic_heap_winner left,
-                                                    ic_heap_winner right,
-                                                    size_t distance)
-{
-    size_t right_wins = 0 - (size_t)(left.rank < right.rank);
-    ic_heap_winner winner;
-
-    winner.rank = left.rank < right.rank ? right.rank : left.rank;
-    winner.offset =
-        left.offset + ((right.offset + distance - left.offset) & right_wins);
-    return winner;
-}
-
-static IC_ALWAYS_INLINE ic_heap_winner ic_heap_best_of_2(const uint64_t *ranks)
-{
-    return ic_heap_duel((ic_heap_winner){ranks[0], 0},
-                        (ic_heap_winner){ranks[1], 0}, 1);
-}
-
-static IC_ALWAYS_INLINE ic_heap_winner ic_heap_best_of_4(const uint64_t *ranks)
-{
-    return ic_heap_duel(ic_heap_best_of_2(ranks), ic_heap_best_of_2(ranks + 2),
-                        2);
-}
-
-static IC_ALWAYS_INLINE ic_heap_winner ic_heap_best_of_8(const uint64_t *ranks)
-{
-    return ic_heap_duel(ic_heap_best_of_4(ranks), ic_heap_best_of_4(ranks + 4),
-                        4);
-}
+#include "heap_tournament.h"
 
 /* Inlined once for each arity, which is then a constant. */
-static IC_ALWAYS_INLINE void ic_heap_sink_by_rank(ic_heap *heap,
-                                                  size_t position,
-                                                  uint64_t rank, uint32_t slot,
-                                                  size_t arity)
+static IC_ALWAYS_INLINE ic_status ic_heap_sink(ic_heap *heap, size_t position,
+                                               uint64_t rank, uint32_t slot,
+                                               size_t arity)
 {
     const ic_heap_storage *storage = &heap->storage;
-    const size_t placed = heap->placed;
     size_t first;
 
-    while ((first = position * arity + 1) < placed) {
-        const uint64_t *family = &storage->ranks[first];
-        ic_heap_winner child = arity == 2   ? ic_heap_best_of_2(family)
-                               : arity == 4 ? ic_heap_best_of_4(family)
-                                            : ic_heap_best_of_8(family);
+    while ((first = position * arity + 1) < heap->placed) {
+        const uint64_t *ranks = storage->ranks;
+        ic_heap_winner child = arity == 2   ? ic_heap_best_of_2(ranks, first)
+                               : arity == 4 ? ic_heap_best_of_4(ranks, first)
+                                            : ic_heap_best_of_8(ranks, first);
 
         if (child.rank <= rank)
             break;
         ic_heap_store(storage, position, child.rank,
-                      storage->owners[first + child.offset]);
-        position = first + child.offset;
+                      storage->owners[child.index]);
+        position = child.index;
     }
     ic_heap_store(storage, position, rank, slot);
+    return IC_OK;
 }
 
-static IC_ALWAYS_INLINE size_t ic_heap_parent(const ic_heap *heap,
-                                              size_t position)
+static ic_status ic_heap_sink_2(ic_heap *heap, size_t position, uint64_t rank,
+                                uint32_t slot)
 {
-    return (position - 1) >> heap->arity_bits;
+    return ic_heap_sink(heap, position, rank, slot, 2);
 }
 
-static IC_ALWAYS_INLINE size_t ic_heap_first_child(const ic_heap *heap,
-                                                   size_t position)
+static ic_status ic_heap_sink_4(ic_heap *heap, size_t position, uint64_t rank,
+                                uint32_t slot)
+{
+    return ic_heap_sink(heap, position, rank, slot, 4);
+}
+
+static ic_status ic_heap_sink_8(ic_heap *heap, size_t position, uint64_t rank,
+                                uint32_t slot)
+{
+    return ic_heap_sink(heap, position, rank, slot, 8);
+}
+
+static size_t ic_heap_first_child(const ic_heap *heap, size_t position)
 {
     return (position << heap->arity_bits) + 1;
 }
 
-static IC_ALWAYS_INLINE void ic_heap_rise_by_rank(ic_heap *heap,
-                                                  size_t position,
-                                                  uint64_t rank, uint32_t slot)
+static inline ic_status ic_heap_rise(ic_heap *heap, size_t position,
+                                     uint64_t rank, uint32_t slot)
 {
     const ic_heap_storage *storage = &heap->storage;
     const unsigned arity_bits = heap->arity_bits;
@@ -96,6 +65,7 @@ static IC_ALWAYS_INLINE void ic_heap_rise_by_rank(ic_heap *heap,
         position = parent;
     }
     ic_heap_store(storage, position, rank, slot);
+    return IC_OK;
 }
 
 bool ic_internal_heap_precedes(const ic_heap *heap, size_t position,
@@ -126,8 +96,7 @@ static void ic_heap_swap(ic_heap *heap, size_t a, size_t b)
     ic_heap_store(storage, b, rank, slot);
 }
 
-static IC_NOINLINE void ic_heap_sink_by_comparator(ic_heap *heap,
-                                                   size_t position)
+static void ic_heap_sink_by_comparator(ic_heap *heap, size_t position)
 {
     size_t first;
 
@@ -146,10 +115,13 @@ static IC_NOINLINE void ic_heap_sink_by_comparator(ic_heap *heap,
     }
 }
 
-static IC_NOINLINE void ic_heap_sift_by_comparator(ic_heap *heap, size_t start)
+/* Ranks say nothing of the way that an entry must go, so this tries both. */
+static ic_status ic_heap_sift_by_comparator(ic_heap *heap, size_t start,
+                                            uint64_t rank, uint32_t slot)
 {
     size_t position = start;
 
+    ic_heap_store(&heap->storage, position, rank, slot);
     while (position != 0 &&
            ic_internal_heap_precedes(heap, position,
                                      ic_heap_parent(heap, position))) {
@@ -158,59 +130,31 @@ static IC_NOINLINE void ic_heap_sift_by_comparator(ic_heap *heap, size_t start)
     }
     if (position == start)
         ic_heap_sink_by_comparator(heap, position);
+    return IC_OK;
 }
 
-static IC_NOINLINE void ic_heap_sink(ic_heap *heap, size_t position,
-                                     uint64_t rank, uint32_t slot)
+void ic_internal_heap_choose_sifters(ic_heap *heap)
 {
-    if (heap->arity_bits == 3)
-        ic_heap_sink_by_rank(heap, position, rank, slot, 8);
-    else if (heap->arity_bits == 2)
-        ic_heap_sink_by_rank(heap, position, rank, slot, 4);
-    else
-        ic_heap_sink_by_rank(heap, position, rank, slot, 2);
-}
-
-/* The rank stored at `position` is still that of its last occupant. */
-static IC_ALWAYS_INLINE void ic_heap_replace(ic_heap *heap, size_t position,
-                                             uint64_t rank, uint32_t slot)
-{
-    if (IC_UNLIKELY(heap->options.compare != NULL)) {
-        ic_heap_store(&heap->storage, position, rank, slot);
-        ic_heap_sift_by_comparator(heap, position);
-    } else if (rank >= heap->storage.ranks[position]) {
-        ic_heap_rise_by_rank(heap, position, rank, slot);
+    if (heap->options.compare != NULL) {
+        heap->rise = ic_heap_sift_by_comparator;
+        heap->sink = ic_heap_sift_by_comparator;
     } else {
-        ic_heap_sink(heap, position, rank, slot);
+        heap->rise = ic_heap_rise;
+        heap->sink = heap->options.arity == 2   ? ic_heap_sink_2
+                     : heap->options.arity == 4 ? ic_heap_sink_4
+                                                : ic_heap_sink_8;
     }
-}
-
-void ic_internal_heap_sift(ic_heap *heap, size_t position, uint64_t rank,
-                           uint32_t slot)
-{
-    ic_heap_replace(heap, position, rank, slot);
-}
-
-void ic_internal_heap_close_gap(ic_heap *heap, size_t position)
-{
-    size_t last = --heap->placed;
-    uint64_t rank = heap->storage.ranks[last];
-
-    heap->storage.ranks[last] = 0;
-
-    /* From another branch, the last entry may belong above the gap. */
-    if (position != last)
-        ic_heap_replace(heap, position, rank, heap->storage.owners[last]);
 }
 
 void ic_internal_heap_settle(ic_heap *heap)
 {
     size_t i;
 
-    for (i = 0; i < heap->waiting; i++)
-        ic_heap_rise_by_rank(heap, ic_heap_extend(heap),
-                             heap->waiting_priorities[i] ^ heap->flip,
-                             heap->waiting_slots[i]);
+    for (i = 0; i < heap->waiting; i++) {
+        ic_heap_rise(heap, ic_heap_extend(heap), heap->head.waiting_ranks[i],
+                     heap->waiting_slots[i]);
+        heap->head.waiting_ranks[i] = 0;
+    }
     heap->waiting = 0;
 }
 
@@ -223,8 +167,8 @@ void ic_internal_heap_reorder(ic_heap *heap)
         if (heap->options.compare != NULL)
             ic_heap_sink_by_comparator(heap, parents);
         else
-            ic_heap_sink(heap, parents, heap->storage.ranks[parents],
-                         heap->storage.owners[parents]);
+            heap->sink(heap, parents, heap->storage.ranks[parents],
+                       heap->storage.owners[parents]);
     }
 }
 

@@ -11,10 +11,11 @@
  * Changes cost O(log n) at worst. New entries wait in a short unsorted list
  * until the order is needed, so one that leaves before then is never sifted.
  * That is why the calls that read the order take a heap that is not const.
+ * A heap of a few entries leaves them all in that list, and scans it.
  *
- * With a handful of entries, or if the best is wanted only once, scan an
- * array instead. The heap takes no locks: calls that take a const heap may
- * run together, and any other call must run alone.
+ * If the best is seldom wanted, or there are never more than a handful, a
+ * plain array costs less to keep up. The heap takes no locks: calls that take a
+ * const heap may run together, and any other call must run alone.
  */
 #ifndef INVALCORE_HEAP_H
 #define INVALCORE_HEAP_H
@@ -87,6 +88,33 @@ typedef struct ic_heap_stats {
     uint64_t probes;      /**< Keys compared to find every key once. */
 } ic_heap_stats;
 
+/** @cond INTERNAL */
+
+/* Enough for the open transactions of a busy server; it bounds a peek. */
+#define IC_HEAP_INTERNAL_WAITING_ROOM 128
+
+/* A place below this is in the tree; from here on, in the waiting list. */
+#define IC_HEAP_INTERNAL_FIRST_WAITING UINT32_C(0x80000000)
+
+typedef struct ic_heap_internal_record {
+    ic_heap_handle handle;
+    void *data;
+} ic_heap_internal_record;
+
+/* The start of every heap: what ic_heap_add() needs in order to be inline. */
+typedef struct ic_heap_internal_head {
+    const ic_heap_internal_record *records;
+    const uint32_t *places;
+    size_t used_slots;
+    uint64_t flip;
+    uint64_t waiting_ranks[IC_HEAP_INTERNAL_WAITING_ROOM];
+} ic_heap_internal_head;
+
+IC_API ic_status ic_internal_heap_add(ic_heap *heap, ic_heap_handle handle,
+                                      uint64_t amount);
+
+/** @endcond */
+
 /** @name The whole heap
  * @{ */
 
@@ -156,7 +184,7 @@ IC_API ic_heap_stats ic_heap_get_stats(const ic_heap *heap);
 
 /** @}
  * @name Reading the order
- * Each of these first sifts the waiting entries, of which there are at most
+ * Each of these may first sift the waiting entries, of which there are at most
  * 128. The costs given charge that work to their insertions.
  * @{ */
 
@@ -235,8 +263,26 @@ IC_API ic_status ic_heap_set_priority(ic_heap *heap, ic_heap_handle handle,
  *
  * @return IC_OK, IC_STALE or IC_OVERFLOW.
  */
-IC_API ic_status ic_heap_add(ic_heap *heap, ic_heap_handle handle,
-                             uint64_t amount);
+static inline ic_status ic_heap_add(ic_heap *heap, ic_heap_handle handle,
+                                    uint64_t amount)
+{
+    ic_heap_internal_head *head = (ic_heap_internal_head *)(void *)heap;
+    size_t slot = (size_t)(handle % IC_HEAP_MAX_ENTRIES);
+
+    /* For an entry that is still waiting, a call would be most of the cost. */
+    if (slot < head->used_slots && head->records[slot].handle == handle &&
+        head->places[slot] >= IC_HEAP_INTERNAL_FIRST_WAITING) {
+        uint64_t *rank = &head->waiting_ranks[head->places[slot] -
+                                              IC_HEAP_INTERNAL_FIRST_WAITING];
+        uint64_t sum = (*rank ^ head->flip) + amount;
+
+        if (sum >= amount) {
+            *rank = sum ^ head->flip;
+            return IC_OK;
+        }
+    }
+    return ic_internal_heap_add(heap, handle, amount);
+}
 
 /**
  * Lower an entry's priority. An entry that reaches 0 stays in the heap.
