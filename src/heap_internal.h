@@ -6,6 +6,9 @@
  * leads back to the slots. So a sift compares adjacent integers, and neither
  * hashes nor follows a pointer. All arrays share one block, which makes growth
  * a single allocation.
+ *
+ * A new entry waits outside the tree, in the seat that its slot maps to, until
+ * the order is needed or another entry wants that seat.
  */
 #ifndef INVALCORE_SRC_HEAP_INTERNAL_H
 #define INVALCORE_SRC_HEAP_INTERNAL_H
@@ -19,16 +22,21 @@
 #define IC_HEAP_WIDEST 8 /* the greatest arity */
 
 #define IC_HEAP_WAITING_ROOM IC_HEAP_INTERNAL_WAITING_ROOM
-#define IC_HEAP_FIRST_WAITING IC_HEAP_INTERNAL_FIRST_WAITING
+#define IC_HEAP_SEAT_WORDS (IC_HEAP_WAITING_ROOM / 64)
 
-/* Up to here, scanning every entry costs less than keeping a tree. */
+/* The place of an entry that has no position yet. */
+#define IC_HEAP_WAITING UINT32_MAX
+
+/* Up to this many seats, scanning them costs less than keeping a tree. */
 #define IC_HEAP_SCAN_LIMIT 32
 
 /* A handle is a serial number, never 0, above the slot it was issued for. */
 #define IC_HEAP_SERIAL_STEP ((uint64_t)IC_HEAP_MAX_ENTRIES)
 
-/* The handle of a free slot is its ic_heap_vacancy(). */
-typedef ic_heap_internal_record ic_heap_record;
+typedef struct ic_heap_record {
+    ic_heap_handle handle; /* ic_heap_vacancy() in a free slot */
+    void *data;
+} ic_heap_record;
 
 /*
  * Store an entry at `position`, or as far in one direction as it belongs. It
@@ -71,17 +79,16 @@ typedef struct ic_heap_storage {
 
 struct ic_heap {
     /*
-     * Its `records` and `places` repeat those of `storage`. Slots from
-     * `used_slots` on hold nothing, not even a vacancy. `flip` is all ones if
-     * the smallest is best, otherwise 0. Unused `waiting_ranks` are 0.
+     * An empty seat has rank 0 and the handle ic_heap_vacancy(). `flip` is all
+     * ones if the smallest is best, otherwise 0.
      */
     ic_heap_internal_head head;
-    uint32_t waiting_slots[IC_HEAP_WAITING_ROOM];
+    uint64_t taken_seats[IC_HEAP_SEAT_WORDS]; /* a bit each */
 
     ic_heap_storage storage;
+    size_t used_slots;     /* later slots hold nothing, not even a vacancy */
     size_t placed;         /* entries in the tree */
-    size_t waiting;        /* entries not yet in the tree */
-    size_t waiting_room;   /* 0 with a comparator, whose data may change */
+    size_t waiting;        /* entries in seats; none with a comparator */
     uint64_t serial;       /* of the latest handle, shifted into place */
     uint64_t newest_moved; /* no forwarded handle is greater */
     uint32_t free_slot;
@@ -105,6 +112,9 @@ IC_API uint32_t ic_internal_heap_forward(const ic_heap *heap,
 /* Set `rise` and `sink` to suit the options. */
 IC_API void ic_internal_heap_choose_sifters(ic_heap *heap);
 
+/* Move the entry in `seat` into the tree. */
+IC_API void ic_internal_heap_place(ic_heap *heap, size_t seat);
+
 /* Move every waiting entry into the tree. */
 IC_API void ic_internal_heap_settle(ic_heap *heap);
 
@@ -120,10 +130,10 @@ static inline uint32_t ic_heap_home_slot(ic_heap_handle handle)
     return (uint32_t)(handle % IC_HEAP_SERIAL_STEP);
 }
 
-/* Equals no handle that leads to this slot, not even a made-up one. */
-static inline ic_heap_handle ic_heap_vacancy(uint32_t slot)
+/* Equals no handle that leads to this slot or seat, even a made-up one. */
+static inline ic_heap_handle ic_heap_vacancy(size_t index)
 {
-    return slot ^ 1;
+    return index ^ 1;
 }
 
 static inline bool ic_heap_is_vacant(const ic_heap_storage *storage,
@@ -132,12 +142,49 @@ static inline bool ic_heap_is_vacant(const ic_heap_storage *storage,
     return storage->records[slot].handle < IC_HEAP_SERIAL_STEP;
 }
 
+/* A slot and a handle issued for it give the same seat. */
+static inline size_t ic_heap_seat(uint64_t slot_or_handle)
+{
+    return (size_t)(slot_or_handle % IC_HEAP_WAITING_ROOM);
+}
+
+static inline bool ic_heap_seat_is_taken(const ic_heap *heap, size_t seat)
+{
+    return heap->head.waiting_handles[seat] >= IC_HEAP_SERIAL_STEP;
+}
+
+static inline uint32_t ic_heap_slot_in_seat(const ic_heap *heap, size_t seat)
+{
+    return ic_heap_home_slot(heap->head.waiting_handles[seat]);
+}
+
+/* Some entry must be waiting. */
+static inline size_t ic_heap_first_taken_seat(const ic_heap *heap)
+{
+    size_t word = heap->taken_seats[0] == 0;
+
+    return word * 64 + ic_lowest_bit(heap->taken_seats[word]);
+}
+
+static inline void ic_heap_toggle_seat(ic_heap *heap, size_t seat)
+{
+    heap->taken_seats[seat / 64] ^= UINT64_C(1) << seat % 64;
+}
+
+static inline void ic_heap_leave_seat(ic_heap *heap, size_t seat)
+{
+    heap->head.waiting_ranks[seat] = 0;
+    heap->head.waiting_handles[seat] = ic_heap_vacancy(seat);
+    ic_heap_toggle_seat(heap, seat);
+    heap->waiting--;
+}
+
 static inline bool ic_heap_is_at_home(const ic_heap *heap,
                                       ic_heap_handle handle)
 {
     uint32_t slot = ic_heap_home_slot(handle);
 
-    return slot < heap->head.used_slots &&
+    return slot < heap->used_slots &&
            heap->storage.records[slot].handle == handle;
 }
 
@@ -193,6 +240,11 @@ static inline size_t ic_heap_parent(const ic_heap *heap, size_t position)
     return (position - 1) >> heap->arity_bits;
 }
 
+static inline size_t ic_heap_first_child(const ic_heap *heap, size_t position)
+{
+    return (position << heap->arity_bits) + 1;
+}
+
 /* Lengthen the tree by a position, which the caller must fill. */
 static inline size_t ic_heap_extend(ic_heap *heap)
 {
@@ -200,11 +252,21 @@ static inline size_t ic_heap_extend(ic_heap *heap)
     return heap->placed++;
 }
 
+/* Start an empty heap's slots again from 0, where they scan and cache best. */
+static inline void ic_heap_forget_slots(ic_heap *heap)
+{
+    heap->used_slots = 0;
+    heap->free_slot = IC_HEAP_NO_SLOT;
+    heap->newest_moved = 0;
+    heap->storage.forward_count = 0;
+}
+
 static inline void ic_heap_describe(const ic_heap *heap, uint32_t slot,
                                     uint64_t rank, ic_heap_entry *entry)
 {
     entry->handle = heap->storage.records[slot].handle;
-    entry->key = heap->options.keyed ? heap->storage.keys[slot] : 0;
+    entry->key =
+        IC_UNLIKELY(heap->options.keyed) ? heap->storage.keys[slot] : 0;
     entry->priority = rank ^ heap->head.flip;
     entry->data = heap->storage.records[slot].data;
 }

@@ -1,4 +1,4 @@
-/* heap_order.c - keeping the tree in order, and searching it. */
+/* heap_order.c - sifting entries through the tree. */
 #include "heap_internal.h"
 #include "heap_tournament.h"
 
@@ -12,9 +12,12 @@ static IC_ALWAYS_INLINE ic_status ic_heap_sink(ic_heap *heap, size_t position,
 
     while ((first = position * arity + 1) < heap->placed) {
         const uint64_t *ranks = storage->ranks;
-        ic_heap_winner child = arity == 2   ? ic_heap_best_of_2(ranks, first)
-                               : arity == 4 ? ic_heap_best_of_4(ranks, first)
-                                            : ic_heap_best_of_8(ranks, first);
+        ic_heap_winner child;
+
+        IC_PREFETCH(&storage->owners[first]);
+        child = arity == 2   ? ic_heap_best_of_2(ranks, first)
+                : arity == 4 ? ic_heap_best_of_4(ranks, first)
+                             : ic_heap_best_of_8(ranks, first);
 
         if (child.rank <= rank)
             break;
@@ -42,11 +45,6 @@ static ic_status ic_heap_sink_8(ic_heap *heap, size_t position, uint64_t rank,
                                 uint32_t slot)
 {
     return ic_heap_sink(heap, position, rank, slot, 8);
-}
-
-static size_t ic_heap_first_child(const ic_heap *heap, size_t position)
-{
-    return (position << heap->arity_bits) + 1;
 }
 
 static inline ic_status ic_heap_rise(ic_heap *heap, size_t position,
@@ -146,16 +144,28 @@ void ic_internal_heap_choose_sifters(ic_heap *heap)
     }
 }
 
+static IC_ALWAYS_INLINE void ic_heap_place(ic_heap *heap, size_t seat)
+{
+    uint64_t rank = heap->head.waiting_ranks[seat];
+    uint32_t slot = ic_heap_slot_in_seat(heap, seat);
+
+    ic_heap_leave_seat(heap, seat);
+    ic_heap_rise(heap, ic_heap_extend(heap), rank, slot);
+}
+
+void ic_internal_heap_place(ic_heap *heap, size_t seat)
+{
+    ic_heap_place(heap, seat);
+}
+
 void ic_internal_heap_settle(ic_heap *heap)
 {
-    size_t i;
+    size_t word;
+    uint64_t bits;
 
-    for (i = 0; i < heap->waiting; i++) {
-        ic_heap_rise(heap, ic_heap_extend(heap), heap->head.waiting_ranks[i],
-                     heap->waiting_slots[i]);
-        heap->head.waiting_ranks[i] = 0;
-    }
-    heap->waiting = 0;
+    for (word = 0; word < IC_HEAP_SEAT_WORDS; word++)
+        for (bits = heap->taken_seats[word]; bits != 0; bits &= bits - 1)
+            ic_heap_place(heap, word * 64 + ic_lowest_bit(bits));
 }
 
 void ic_internal_heap_reorder(ic_heap *heap)
@@ -170,48 +180,4 @@ void ic_internal_heap_reorder(ic_heap *heap)
             heap->sink(heap, parents, heap->storage.ranks[parents],
                        heap->storage.owners[parents]);
     }
-}
-
-/* The next position in preorder outside this one's subtree; 0 at the end. */
-static size_t ic_heap_skip_subtree(const ic_heap *heap, size_t position)
-{
-    while (position != 0 && (position % heap->options.arity == 0 ||
-                             position + 1 == heap->placed))
-        position = ic_heap_parent(heap, position);
-    return position != 0 ? position + 1 : 0;
-}
-
-ic_status ic_heap_peek_if(ic_heap *heap, ic_heap_predicate accept,
-                          void *context, ic_heap_entry *best)
-{
-    const size_t none = SIZE_MAX;
-    size_t found = none;
-    size_t position = 0;
-
-    ic_internal_heap_settle(heap);
-    if (heap->placed == 0)
-        return IC_NOT_FOUND;
-
-    /* Only below a refused entry can there be one that beats `found`. */
-    do {
-        bool refused = false;
-
-        if (found == none || ic_internal_heap_precedes(heap, position, found)) {
-            ic_heap_entry entry;
-
-            ic_heap_describe_position(heap, position, &entry);
-            refused = !accept(context, &entry);
-            if (!refused)
-                found = position;
-        }
-        if (refused && ic_heap_first_child(heap, position) < heap->placed)
-            position = ic_heap_first_child(heap, position);
-        else
-            position = ic_heap_skip_subtree(heap, position);
-    } while (position != 0);
-
-    if (found == none)
-        return IC_NOT_FOUND;
-    ic_heap_describe_position(heap, found, best);
-    return IC_OK;
 }

@@ -13,6 +13,7 @@ ic_status ic_heap_create(const ic_heap_options *options, ic_heap **result)
     static const ic_heap_options defaults = {.order = IC_HEAP_LARGEST_FIRST};
     ic_heap_options chosen = options != NULL ? *options : defaults;
     ic_heap *heap;
+    size_t seat;
 
     if (chosen.arity == 0)
         chosen.arity = IC_HEAP_DEFAULT_ARITY;
@@ -28,11 +29,12 @@ ic_status ic_heap_create(const ic_heap_options *options, ic_heap **result)
     if (heap == NULL)
         return IC_NO_MEMORY;
     *heap = (ic_heap){
-        .waiting_room = chosen.compare == NULL ? IC_HEAP_WAITING_ROOM : 0,
         .head.flip = chosen.order == IC_HEAP_SMALLEST_FIRST ? UINT64_MAX : 0,
         .free_slot = IC_HEAP_NO_SLOT,
         .arity_bits = ic_lowest_bit(chosen.arity),
         .options = chosen};
+    for (seat = 0; seat < IC_HEAP_WAITING_ROOM; seat++)
+        heap->head.waiting_handles[seat] = ic_heap_vacancy(seat);
     ic_internal_heap_choose_sifters(heap);
     *result = heap;
     return IC_OK;
@@ -44,8 +46,6 @@ static void ic_heap_adopt(ic_heap *heap, const ic_heap_storage *storage)
     ic_release(&heap->options.allocator, heap->storage.block,
                heap->storage.block_size, 1);
     heap->storage = *storage;
-    heap->head.records = storage->records;
-    heap->head.places = storage->places;
 }
 
 void ic_heap_destroy(ic_heap *heap)
@@ -135,7 +135,7 @@ static void ic_heap_index_keys(ic_heap *heap)
 
     if (!heap->options.keyed)
         return;
-    for (slot = 0; slot < heap->head.used_slots; slot++)
+    for (slot = 0; slot < heap->used_slots; slot++)
         if (!ic_heap_is_vacant(&heap->storage, slot))
             ic_heap_link(heap, ic_heap_bucket(heap, heap->storage.keys[slot]),
                          slot);
@@ -152,7 +152,7 @@ static ic_status ic_heap_enlarge(ic_heap *heap, size_t wanted)
             old->forward_count, &storage))
         return IC_NO_MEMORY;
     if (old->block != NULL) {
-        ic_heap_copy_storage(heap, heap->head.used_slots, &storage);
+        ic_heap_copy_storage(heap, heap->used_slots, &storage);
         memcpy(storage.forwards, old->forwards,
                old->forward_count * sizeof(uint32_t));
     }
@@ -186,28 +186,30 @@ ic_status ic_heap_reserve(ic_heap *heap, size_t count)
     return ic_heap_enlarge(heap, count > least ? count : least);
 }
 
+static void ic_heap_empty_bucket(ic_heap *heap, uint32_t slot)
+{
+    *ic_heap_bucket(heap, heap->storage.keys[slot]) = IC_HEAP_NO_SLOT;
+}
+
 void ic_heap_clear(ic_heap *heap)
 {
     ic_heap_storage *storage = &heap->storage;
     size_t i;
 
-    if (heap->options.keyed) {
-        for (i = 0; i < heap->placed; i++)
-            *ic_heap_bucket(heap, storage->keys[storage->owners[i]]) =
-                IC_HEAP_NO_SLOT;
-        for (i = 0; i < heap->waiting; i++)
-            *ic_heap_bucket(heap, storage->keys[heap->waiting_slots[i]]) =
-                IC_HEAP_NO_SLOT;
+    while (heap->waiting != 0) {
+        size_t seat = ic_heap_first_taken_seat(heap);
+
+        if (heap->options.keyed)
+            ic_heap_empty_bucket(heap, ic_heap_slot_in_seat(heap, seat));
+        ic_heap_leave_seat(heap, seat);
     }
+    if (heap->options.keyed)
+        for (i = 0; i < heap->placed; i++)
+            ic_heap_empty_bucket(heap, storage->owners[i]);
     if (heap->placed != 0)
         memset(storage->ranks, 0, IC_HEAP_WIDEST * sizeof(uint64_t));
-    memset(heap->head.waiting_ranks, 0, heap->waiting * sizeof(uint64_t));
-    storage->forward_count = 0;
     heap->placed = 0;
-    heap->waiting = 0;
-    heap->head.used_slots = 0;
-    heap->newest_moved = 0;
-    heap->free_slot = IC_HEAP_NO_SLOT;
+    ic_heap_forget_slots(heap);
 }
 
 /* The cell that forwards `handle`, or else the empty one that would. */
@@ -278,7 +280,7 @@ static void ic_heap_index_forwards(ic_heap *heap)
     uint32_t slot;
 
     heap->newest_moved = 0;
-    for (slot = 0; slot < heap->head.used_slots; slot++) {
+    for (slot = 0; slot < heap->used_slots; slot++) {
         ic_heap_handle handle = heap->storage.records[slot].handle;
 
         if (slot == ic_heap_home_slot(handle))
@@ -304,7 +306,7 @@ ic_status ic_heap_shrink(ic_heap *heap)
         ic_heap_pack(heap, &storage);
     }
     ic_heap_adopt(heap, &storage);
-    heap->head.used_slots = count;
+    heap->used_slots = count;
     heap->free_slot = IC_HEAP_NO_SLOT;
     ic_heap_index_keys(heap);
     ic_heap_index_forwards(heap);

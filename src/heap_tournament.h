@@ -11,6 +11,13 @@
 
 #include "compiler.h"
 
+/* From C, gcc makes either branches or twice the instructions. */
+#if IC_GNU_C && defined(__x86_64__)
+#define IC_HEAP_X86_64 1
+#else
+#define IC_HEAP_X86_64 0
+#endif
+
 typedef struct ic_heap_winner {
     uint64_t rank;
     size_t index;
@@ -19,8 +26,7 @@ typedef struct ic_heap_winner {
 static IC_ALWAYS_INLINE ic_heap_winner ic_heap_duel(ic_heap_winner left,
                                                     ic_heap_winner right)
 {
-#if IC_GNU_C && defined(__x86_64__)
-    /* From C, gcc makes either a branch or twice the instructions. */
+#if IC_HEAP_X86_64
     __asm__("cmp {%2, %0|%0, %2}\n\t"
             "cmovb {%2, %0|%0, %2}\n\t"
             "cmovb {%3, %1|%1, %3}"
@@ -39,8 +45,19 @@ static IC_ALWAYS_INLINE ic_heap_winner ic_heap_duel(ic_heap_winner left,
 static IC_ALWAYS_INLINE ic_heap_winner ic_heap_best_of_2(const uint64_t *ranks,
                                                          size_t first)
 {
-    return ic_heap_duel((ic_heap_winner){ranks[first], first},
-                        (ic_heap_winner){ranks[first + 1], first + 1});
+    ic_heap_winner left = {ranks[first], first};
+
+#if IC_HEAP_X86_64
+    __asm__("cmp {%2, %0|%0, %2}\n\t"
+            "cmovb {%2, %0|%0, %2}\n\t"
+            "adc {$0, %1|%1, 0}"
+            : "+&r"(left.rank), "+r"(left.index)
+            : "m"(ranks[first + 1])
+            : "cc");
+    return left;
+#else
+    return ic_heap_duel(left, (ic_heap_winner){ranks[first + 1], first + 1});
+#endif
 }
 
 static IC_ALWAYS_INLINE ic_heap_winner ic_heap_best_of_4(const uint64_t *ranks,

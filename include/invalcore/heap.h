@@ -8,10 +8,10 @@
  * 64-bit key too; other heaps spend neither time nor memory on keys. No
  * priority or key is special, and ties come out in no particular order.
  *
- * Changes cost O(log n) at worst. New entries wait in a short unsorted list
+ * Changes cost O(log n) at worst. New entries wait in a small unsorted table
  * until the order is needed, so one that leaves before then is never sifted.
  * That is why the calls that read the order take a heap that is not const.
- * A heap of a few entries leaves them all in that list, and scans it.
+ * A heap of a few entries leaves them all in that table, and scans it.
  *
  * If the best is seldom wanted, or there are never more than a handful, a
  * plain array costs less to keep up. The heap takes no locks: calls that take a
@@ -90,24 +90,20 @@ typedef struct ic_heap_stats {
 
 /** @cond INTERNAL */
 
+#if defined(__GNUC__) && !defined(IC_NO_EXTENSIONS)
+#define IC_HEAP_INTERNAL_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#else
+#define IC_HEAP_INTERNAL_LIKELY(condition) (condition)
+#endif
+
 /* Enough for the open transactions of a busy server; it bounds a peek. */
 #define IC_HEAP_INTERNAL_WAITING_ROOM 128
 
-/* A place below this is in the tree; from here on, in the waiting list. */
-#define IC_HEAP_INTERNAL_FIRST_WAITING UINT32_C(0x80000000)
-
-typedef struct ic_heap_internal_record {
-    ic_heap_handle handle;
-    void *data;
-} ic_heap_internal_record;
-
 /* The start of every heap: what ic_heap_add() needs in order to be inline. */
 typedef struct ic_heap_internal_head {
-    const ic_heap_internal_record *records;
-    const uint32_t *places;
-    size_t used_slots;
-    uint64_t flip;
     uint64_t waiting_ranks[IC_HEAP_INTERNAL_WAITING_ROOM];
+    ic_heap_handle waiting_handles[IC_HEAP_INTERNAL_WAITING_ROOM];
+    uint64_t flip;
 } ic_heap_internal_head;
 
 IC_API ic_status ic_internal_heap_add(ic_heap *heap, ic_heap_handle handle,
@@ -267,19 +263,14 @@ static inline ic_status ic_heap_add(ic_heap *heap, ic_heap_handle handle,
                                     uint64_t amount)
 {
     ic_heap_internal_head *head = (ic_heap_internal_head *)(void *)heap;
-    size_t slot = (size_t)(handle % IC_HEAP_MAX_ENTRIES);
+    size_t seat = (size_t)(handle % IC_HEAP_INTERNAL_WAITING_ROOM);
+    uint64_t *rank = &head->waiting_ranks[seat];
 
-    /* For an entry that is still waiting, a call would be most of the cost. */
-    if (slot < head->used_slots && head->records[slot].handle == handle &&
-        head->places[slot] >= IC_HEAP_INTERNAL_FIRST_WAITING) {
-        uint64_t *rank = &head->waiting_ranks[head->places[slot] -
-                                              IC_HEAP_INTERNAL_FIRST_WAITING];
-        uint64_t sum = (*rank ^ head->flip) + amount;
-
-        if (sum >= amount) {
-            *rank = sum ^ head->flip;
-            return IC_OK;
-        }
+    /* For a waiting entry of a max-heap, a call would be most of the cost. */
+    if (IC_HEAP_INTERNAL_LIKELY(head->waiting_handles[seat] == handle &&
+                                head->flip == 0 && *rank + amount >= amount)) {
+        *rank += amount;
+        return IC_OK;
     }
     return ic_internal_heap_add(heap, handle, amount);
 }
