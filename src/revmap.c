@@ -4,20 +4,26 @@
 #include <string.h>
 
 #include "allocator.h"
-#include "revmap_internal.h"
+#include "revmap_steps.h"
 
 /* Clearing removes entries singly while the room is this many times theirs. */
 #define IC_REVMAP_SPARSE 16
+
+/* Up to this many groups (2 MB), growth is fourfold and rebuilds are few. */
+#define IC_REVMAP_SMALL_INDEX 16384
 
 static size_t ic_revmap_round_up_8(size_t size)
 {
     return (size + 7) / 8 * 8;
 }
 
-/* Both indexes, and one group more so that they can start on a cache line. */
-static size_t ic_revmap_block_groups(size_t groups)
+/* In cache lines: both indexes, the filter, and room to align them. */
+static size_t ic_revmap_block_lines(size_t groups)
 {
-    return 2 * groups + 1;
+    return 2 * groups +
+           groups /
+               (IC_REVMAP_LINE / sizeof(uint64_t[IC_REVMAP_FILTER_WORDS])) +
+           2;
 }
 
 static size_t ic_revmap_groups_for(size_t count)
@@ -29,38 +35,42 @@ static size_t ic_revmap_groups_for(size_t count)
 /* Lay out two empty indexes of `groups` groups each. */
 static void ic_revmap_reset_indexes(ic_revmap *map, size_t groups)
 {
-    ic_revmap_group *first = map->index_block != NULL
-                                 ? ic_revmap_align(map->index_block)
-                                 : map->first_groups;
+    ic_revmap_group *first = map->first_groups;
+    size_t filter_words = groups * IC_REVMAP_FILTER_WORDS;
 
+    map->head.filter = map->first_filter;
+    if (map->index_block != NULL) {
+        first = ic_revmap_align(map->index_block);
+        map->head.filter = (void *)(first + 2 * groups);
+    }
     memset(first, 0, 2 * groups * sizeof *first);
-    map->keys = (ic_revmap_index){.groups = first, .mask = groups - 1};
-    map->values = map->keys;
+    memset(map->head.filter, 0, filter_words * sizeof(uint64_t));
+    map->head.filter_mask = filter_words - 1;
+    map->head.keys = (ic_revmap_index){.groups = first, .mask = groups - 1};
+    map->values = map->head.keys;
     map->values.groups += groups;
 }
 
 static void ic_revmap_release_indexes(ic_revmap *map)
 {
     ic_release(&map->allocator, map->index_block,
-               ic_revmap_block_groups(map->keys.mask + 1),
-               sizeof(ic_revmap_group));
+               ic_revmap_block_lines(map->head.keys.mask + 1), IC_REVMAP_LINE);
 }
 
 /* The slabs hold all that the indexes do, and are read in address order. */
 static void ic_revmap_fill_indexes(ic_revmap *map)
 {
-    uint32_t ref = ic_revmap_live_from(&map->slabs, 0);
+    uint32_t ref = ic_revmap_live_from(map, 0);
 
-    for (; ref != IC_REVMAP_NONE;
-         ref = ic_revmap_live_from(&map->slabs, ref + 1)) {
-        const ic_revmap_entry *entry = ic_revmap_at(&map->slabs, ref);
+    for (; ref != IC_REVMAP_NONE; ref = ic_revmap_live_from(map, ref + 1)) {
+        const ic_revmap_entry *entry = ic_revmap_at(map, ref);
 
-        ic_revmap_index_insert(&map->keys, ic_revmap_hash_entry(map, entry),
-                               ref);
+        ic_revmap_index_insert(&map->head.keys,
+                               ic_revmap_hash_entry(map, entry), ref);
         if ((entry->internal_stamp & IC_REVMAP_VALUED) != 0 &&
             entry->internal_newer == IC_REVMAP_NONE)
-            ic_revmap_index_insert(
-                &map->values, ic_hash(map->seed, entry->internal_value), ref);
+            ic_revmap_add_value(
+                map, ic_revmap_hash_value(map, entry->internal_value), ref);
     }
 }
 
@@ -69,9 +79,8 @@ static bool ic_revmap_resize_indexes(ic_revmap *map, size_t groups)
     void *block = NULL;
 
     if (groups > 1) {
-        block = ic_internal_revmap_allocate(&map->allocator,
-                                            ic_revmap_block_groups(groups),
-                                            sizeof(ic_revmap_group));
+        block = ic_internal_revmap_allocate(
+            &map->allocator, ic_revmap_block_lines(groups), IC_REVMAP_LINE);
         if (block == NULL)
             return false;
     }
@@ -100,17 +109,16 @@ ic_status ic_revmap_create(const ic_revmap_options *options, ic_revmap **result)
     if (map == NULL)
         return IC_NO_MEMORY;
 
-    *map = (ic_revmap){.seed = chosen.seed,
-                       .key_size = chosen.key_size,
-                       .valid_from = IC_REVMAP_FRESH,
-                       .ticket = 1,
-                       .negatives = IC_REVMAP_NONE,
+    *map = (ic_revmap){.slabs.first_free = IC_REVMAP_NONE,
                        .allocator = chosen.allocator};
-    ic_internal_revmap_slabs_init(&map->slabs,
-                                  sizeof(ic_revmap_entry) +
-                                      ic_revmap_round_up_8(chosen.key_size) +
-                                      ic_revmap_round_up_8(chosen.payload_size),
-                                  &map->allocator);
+    map->head.stride = sizeof(ic_revmap_entry) +
+                       ic_revmap_round_up_8(chosen.key_size) +
+                       ic_revmap_round_up_8(chosen.payload_size);
+    map->head.key_size = chosen.key_size;
+    map->head.seed = chosen.seed;
+    map->head.valid_from = IC_REVMAP_FRESH;
+    map->head.ticket = 1;
+    map->head.negatives = IC_REVMAP_NONE;
     ic_revmap_reset_indexes(map, 1);
     *result = map;
     return IC_OK;
@@ -123,22 +131,35 @@ void ic_revmap_destroy(ic_revmap *map)
     if (map == NULL)
         return;
     allocator = map->allocator;
-    ic_internal_revmap_slabs_destroy(&map->slabs, &allocator);
+    ic_internal_revmap_slabs_destroy(map);
     ic_revmap_release_indexes(map);
     ic_release(&allocator, map, 1, sizeof *map);
 }
 
-ic_status ic_revmap_reserve(ic_revmap *map, size_t count)
+/* Make room for `count` entries; indexes that grow get `groups` groups. */
+static ic_status ic_revmap_make_room(ic_revmap *map, size_t count,
+                                     size_t groups)
 {
-    if (count > ic_internal_revmap_slabs_limit(&map->slabs))
+    if (count > ic_internal_revmap_slabs_limit(map))
         return IC_TOO_LARGE;
     /* The largest request goes first, so a ceiling on size changes nothing. */
     if (count > ic_revmap_index_capacity(map) &&
-        !ic_revmap_resize_indexes(map, ic_revmap_groups_for(count)))
+        !ic_revmap_resize_indexes(map, groups))
         return IC_NO_MEMORY;
-    if (!ic_internal_revmap_slabs_reserve(&map->slabs, &map->allocator, count))
-        return IC_NO_MEMORY;
-    return IC_OK;
+    return ic_internal_revmap_slabs_reserve(map, count) ? IC_OK : IC_NO_MEMORY;
+}
+
+ic_status ic_revmap_reserve(ic_revmap *map, size_t count)
+{
+    return ic_revmap_make_room(map, count, ic_revmap_groups_for(count));
+}
+
+ic_status ic_internal_revmap_grow(ic_revmap *map)
+{
+    size_t groups = map->head.keys.mask + 1;
+
+    groups *= groups < IC_REVMAP_SMALL_INDEX / 2 ? 4 : 2;
+    return ic_revmap_make_room(map, map->count + 1, groups);
 }
 
 void ic_revmap_clear(ic_revmap *map)
@@ -146,17 +167,17 @@ void ic_revmap_clear(ic_revmap *map)
     size_t room = ic_revmap_index_capacity(map) + map->slabs.capacity;
     uint32_t ref = 0;
 
-    map->ticket++;
+    map->head.ticket++;
     if (map->count <= room / IC_REVMAP_SPARSE) {
         while (map->count > 0) {
-            ref = ic_revmap_live_from(&map->slabs, ref);
+            ref = ic_revmap_live_from(map, ref);
             ic_internal_revmap_remove(map, ref);
         }
         return;
     }
-    ic_internal_revmap_slabs_clear(&map->slabs);
-    ic_revmap_reset_indexes(map, map->keys.mask + 1);
-    map->negatives = IC_REVMAP_NONE;
+    ic_internal_revmap_slabs_clear(map);
+    ic_revmap_reset_indexes(map, map->head.keys.mask + 1);
+    map->head.negatives = IC_REVMAP_NONE;
     map->count = 0;
     map->value_count = 0;
 }
@@ -165,9 +186,9 @@ ic_status ic_revmap_shrink(ic_revmap *map)
 {
     size_t groups = ic_revmap_groups_for(map->count);
 
-    if (!ic_internal_revmap_slabs_shrink(&map->slabs, &map->allocator))
+    if (!ic_internal_revmap_slabs_shrink(map))
         return IC_NO_MEMORY;
-    if (groups <= map->keys.mask && !ic_revmap_resize_indexes(map, groups))
+    if (groups <= map->head.keys.mask && !ic_revmap_resize_indexes(map, groups))
         return IC_NO_MEMORY;
     return IC_OK;
 }
@@ -183,18 +204,19 @@ ic_revmap_stats ic_revmap_get_stats(const ic_revmap *map)
 
     stats.bytes = sizeof *map + map->slabs.bytes;
     if (map->index_block != NULL)
-        stats.bytes += ic_revmap_block_groups(map->keys.mask + 1) *
-                       sizeof(ic_revmap_group);
+        stats.bytes +=
+            ic_revmap_block_lines(map->head.keys.mask + 1) * IC_REVMAP_LINE;
     stats.capacity = ic_revmap_index_capacity(map);
     if (stats.capacity > map->slabs.capacity)
         stats.capacity = map->slabs.capacity;
     stats.values = map->value_count;
-    stats.key_probes = map->count + map->keys.displaced;
+    stats.key_probes = map->count + map->head.keys.displaced;
     stats.value_probes = map->value_count + map->values.displaced;
     return stats;
 }
 
 void *ic_revmap_payload(const ic_revmap *map, ic_revmap_entry *entry)
 {
-    return (unsigned char *)(entry + 1) + ic_revmap_round_up_8(map->key_size);
+    return (unsigned char *)(entry + 1) +
+           ic_revmap_round_up_8(map->head.key_size);
 }

@@ -5,7 +5,7 @@
  */
 #include "invalcore/revmap.h"
 
-#include "revmap_internal.h"
+#include "revmap_steps.h"
 
 static size_t ic_revmap_count_bits(uint64_t bits)
 {
@@ -17,13 +17,13 @@ static size_t ic_revmap_count_bits(uint64_t bits)
 }
 
 /* Whether `ref` names a slot of a slab that exists. */
-static bool ic_revmap_is_slot(const ic_revmap_slabs *slabs, uint32_t ref)
+static bool ic_revmap_is_slot(const ic_revmap *map, uint32_t ref)
 {
     size_t number = ref >> IC_REVMAP_SLOT_BITS;
 
-    return number < slabs->length && slabs->blocks[number] != NULL &&
+    return number < map->slabs.length && map->slabs.blocks[number] != NULL &&
            ref % IC_REVMAP_SLAB_SLOTS <
-               ic_internal_revmap_slab_size(slabs, number);
+               ic_internal_revmap_slab_size(map, number);
 }
 
 static const char *ic_revmap_check_slabs(const ic_revmap *map)
@@ -35,7 +35,7 @@ static const char *ic_revmap_check_slabs(const ic_revmap *map)
 
     for (i = 0; i < slabs->length; i++) {
         if (slabs->blocks[i] != NULL)
-            capacity += ic_internal_revmap_slab_size(slabs, i);
+            capacity += ic_internal_revmap_slab_size(map, i);
     }
     if (capacity != slabs->capacity)
         return "the slabs do not add up to the capacity";
@@ -46,7 +46,7 @@ static const char *ic_revmap_check_slabs(const ic_revmap *map)
         if ((slabs->summary[i / 64] >> i % 64 & 1) != (bits != 0))
             return "the summary disagrees with the bitmap of live slots";
         if (bits != 0 &&
-            !ic_revmap_is_slot(slabs, (uint32_t)i * 64 + ic_highest_bit(bits)))
+            !ic_revmap_is_slot(map, (uint32_t)i * 64 + ic_highest_bit(bits)))
             return "a live slot lies outside the slabs";
         live += ic_revmap_count_bits(bits);
     }
@@ -54,8 +54,8 @@ static const char *ic_revmap_check_slabs(const ic_revmap *map)
         return "the live slots do not add up to the count";
 
     for (ref = slabs->first_free; ref != IC_REVMAP_NONE && spare <= capacity;
-         ref = ic_revmap_at(slabs, ref)->internal_older, spare++) {
-        if (!ic_revmap_is_slot(slabs, ref) || ic_revmap_is_live(slabs, ref))
+         ref = ic_revmap_at(map, ref)->internal_older, spare++) {
+        if (!ic_revmap_is_slot(map, ref) || ic_revmap_is_live(map, ref))
             return "the free list holds a slot that is not free";
     }
     if (live + spare != capacity)
@@ -80,8 +80,7 @@ static const char *ic_revmap_check_slots(const ic_revmap *map,
         if (used > IC_REVMAP_GROUP_FULL)
             return "a group uses a slot that it does not have";
         for (; used != 0; used &= used - 1, held++) {
-            if (!ic_revmap_is_live(&map->slabs,
-                                   group->refs[ic_lowest_bit(used)]))
+            if (!ic_revmap_is_live(map, group->refs[ic_lowest_bit(used)]))
                 return "an index refers to a free slot";
         }
         passed += group->passed;
@@ -106,9 +105,9 @@ static const char *ic_revmap_check_chain(const ic_revmap *map, uint32_t ref,
     for (; ref != IC_REVMAP_NONE; ++*total) {
         const ic_revmap_entry *entry;
 
-        if (!ic_revmap_is_live(&map->slabs, ref))
+        if (!ic_revmap_is_live(map, ref))
             return "a chain leads to a free slot";
-        entry = ic_revmap_at(&map->slabs, ref);
+        entry = ic_revmap_at(map, ref);
         if (entry->internal_newer != newer)
             return "the links of a chain disagree";
         if ((entry->internal_stamp & (IC_REVMAP_VALUED | IC_REVMAP_NEGATIVE)) !=
@@ -136,7 +135,7 @@ typedef struct ic_revmap_tally {
 static const char *ic_revmap_check_entry(const ic_revmap *map, uint32_t ref,
                                          ic_revmap_tally *tally)
 {
-    const ic_revmap_entry *entry = ic_revmap_at(&map->slabs, ref);
+    const ic_revmap_entry *entry = ic_revmap_at(map, ref);
     ic_revmap_probe probe;
 
     if (ic_revmap_find_any(map, ic_revmap_key(entry)) != entry)
@@ -151,6 +150,8 @@ static const char *ic_revmap_check_entry(const ic_revmap *map, uint32_t ref,
         return NULL;
     if (ic_revmap_search_value(map, entry->internal_value, &probe) != ref)
         return "a chain cannot be found by its value";
+    if (!ic_revmap_internal_may_have(&map->head, probe.hash))
+        return "a value is missing from the filter";
     tally->values++;
     return ic_revmap_check_chain(map, ref, IC_REVMAP_VALUED,
                                  entry->internal_value, &tally->entries);
@@ -163,14 +164,14 @@ const char *ic_revmap_check(const ic_revmap *map)
     uint32_t ref = 0;
 
     if (fault == NULL)
-        fault = ic_revmap_check_slots(map, &map->keys, map->count);
+        fault = ic_revmap_check_slots(map, &map->head.keys, map->count);
     if (fault == NULL)
         fault = ic_revmap_check_slots(map, &map->values, map->value_count);
     if (fault == NULL)
-        fault = ic_revmap_check_chain(map, map->negatives, IC_REVMAP_NEGATIVE,
-                                      0, &tally.entries);
+        fault = ic_revmap_check_chain(map, map->head.negatives,
+                                      IC_REVMAP_NEGATIVE, 0, &tally.entries);
     while (fault == NULL &&
-           (ref = ic_revmap_live_from(&map->slabs, ref)) != IC_REVMAP_NONE)
+           (ref = ic_revmap_live_from(map, ref)) != IC_REVMAP_NONE)
         fault = ic_revmap_check_entry(map, ref++, &tally);
     if (fault != NULL)
         return fault;

@@ -11,39 +11,16 @@
 #ifndef INVALCORE_SRC_REVMAP_INDEX_H
 #define INVALCORE_SRC_REVMAP_INDEX_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "compiler.h"
+#include "revmap_internal.h"
 
-#if IC_GNU_C && defined(__SSE2__)
-#define IC_REVMAP_SSE2 1
-#include <emmintrin.h>
-#endif
+#define IC_REVMAP_GROUP_FULL ((1U << IC_REVMAP_INTERNAL_GROUP_SLOTS) - 1)
 
-#define IC_REVMAP_GROUP_SLOTS 12
-#define IC_REVMAP_GROUP_FULL ((1U << IC_REVMAP_GROUP_SLOTS) - 1)
-
-/* An index doubles when its groups hold this many on average. */
+/* An index grows when its groups hold this many on average. */
 #define IC_REVMAP_GROUP_LOAD 9
 
 /* A count that gets this high has lost track, and stays until a rebuild. */
 #define IC_REVMAP_PASSED_MAX UINT8_MAX
-
-typedef struct ic_revmap_group {
-    uint8_t tags[IC_REVMAP_GROUP_SLOTS];
-    uint16_t used;  /* a bit for each slot */
-    uint8_t passed; /* references that probed here and lie further on */
-    uint8_t spare;
-    uint32_t refs[IC_REVMAP_GROUP_SLOTS];
-} ic_revmap_group;
-
-typedef struct ic_revmap_index {
-    ic_revmap_group *groups;
-    size_t mask;        /* the number of groups, a power of two, less one */
-    uint64_t displaced; /* groups passed, summed over all references */
-} ic_revmap_index;
 
 /* A search in progress; after a hit, `group` and `slot` say where. */
 typedef struct ic_revmap_probe {
@@ -54,33 +31,26 @@ typedef struct ic_revmap_probe {
     unsigned slot;
 } ic_revmap_probe;
 
-static inline uint8_t ic_revmap_tag(uint64_t hash)
-{
-    return (uint8_t)(hash >> 56);
-}
-
 /* Triangular steps reach every group once, and form no clusters. */
 static inline ic_revmap_group *ic_revmap_group_at(const ic_revmap_index *index,
                                                   uint64_t hash, size_t steps)
 {
-    return &index->groups[(hash + (uint64_t)steps * (steps + 1) / 2) &
+    return &index->groups[((hash >> 32) + (uint64_t)steps * (steps + 1) / 2) &
                           index->mask];
 }
 
-#ifdef IC_REVMAP_SSE2
-
-/* A bit for each used slot whose tag fits `hash`. */
-static inline unsigned ic_revmap_candidates(const ic_revmap_group *group,
-                                            uint64_t hash)
+/* Where a search goes on from `group`, `steps` from home; NULL if it ends. */
+static inline ic_revmap_group *
+ic_revmap_group_after(const ic_revmap_index *index,
+                      const ic_revmap_group *group, uint64_t hash, size_t steps)
 {
-    __m128i tags = _mm_loadu_si128((const __m128i *)(const void *)group);
-    __m128i wanted = _mm_set1_epi32((int)(ic_revmap_tag(hash) * 0x01010101U));
-
-    return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(tags, wanted)) &
-           group->used;
+    /* After churn, every group of a small index may have been passed. */
+    if (IC_LIKELY(group->passed == 0) || steps == index->mask)
+        return NULL;
+    return ic_revmap_group_at(index, hash, steps + 1);
 }
 
-#else
+#ifndef IC_REVMAP_INTERNAL_SSE2
 
 static inline uint32_t ic_revmap_four_tags(const uint8_t *tags)
 {
@@ -97,10 +67,12 @@ static inline unsigned ic_revmap_zero_bytes(uint64_t word)
     return (unsigned)(top_bits * UINT64_C(0x0002040810204081) >> 56);
 }
 
-static inline unsigned ic_revmap_candidates(const ic_revmap_group *group,
-                                            uint64_t hash)
+/* As in revmap_inline.h, but comparing tags a word at a time. */
+static inline unsigned
+ic_revmap_internal_candidates(const ic_revmap_group *group, uint64_t hash)
 {
-    uint64_t wanted = ic_revmap_tag(hash) * UINT64_C(0x0101010101010101);
+    uint64_t wanted =
+        ic_revmap_internal_tag(hash) * UINT64_C(0x0101010101010101);
     uint64_t first = ic_revmap_four_tags(group->tags) |
                      (uint64_t)ic_revmap_four_tags(group->tags + 4) << 32;
     uint64_t last = ic_revmap_four_tags(group->tags + 8);
@@ -119,8 +91,8 @@ ic_revmap_probe_start(const ic_revmap_index *index, uint64_t hash)
 
     probe.hash = hash;
     probe.steps = 0;
-    probe.group = ic_revmap_group_at(index, hash, 0);
-    probe.candidates = ic_revmap_candidates(probe.group, hash);
+    probe.group = ic_revmap_internal_home(index, hash);
+    probe.candidates = ic_revmap_internal_candidates(probe.group, hash);
     probe.slot = 0;
     return probe;
 }
@@ -129,12 +101,15 @@ ic_revmap_probe_start(const ic_revmap_index *index, uint64_t hash)
 static IC_ALWAYS_INLINE bool ic_revmap_probe_next(const ic_revmap_index *index,
                                                   ic_revmap_probe *probe)
 {
-    while (probe->candidates == 0) {
-        /* After churn, every group of a small index may have been passed. */
-        if (IC_LIKELY(probe->group->passed == 0) || probe->steps == index->mask)
+    while (IC_UNLIKELY(probe->candidates == 0)) {
+        ic_revmap_group *next = ic_revmap_group_after(
+            index, probe->group, probe->hash, probe->steps++);
+
+        if (next == NULL)
             return false;
-        probe->group = ic_revmap_group_at(index, probe->hash, ++probe->steps);
-        probe->candidates = ic_revmap_candidates(probe->group, probe->hash);
+        probe->group = next;
+        probe->candidates =
+            ic_revmap_internal_candidates(probe->group, probe->hash);
     }
     probe->slot = ic_lowest_bit(probe->candidates);
     probe->candidates &= probe->candidates - 1;
@@ -158,13 +133,24 @@ static IC_ALWAYS_INLINE ic_revmap_probe ic_revmap_index_locate(
     return probe;
 }
 
+/* The group must have room. */
+static inline void ic_revmap_group_insert(ic_revmap_group *group, uint64_t hash,
+                                          uint32_t ref)
+{
+    uint64_t used = group->used;
+    size_t slot = ic_lowest_bit(used + 1);
+
+    group->used = (uint16_t)(used | (used + 1));
+    group->tags[slot] = ic_revmap_internal_tag(hash);
+    group->refs[slot] = ref;
+}
+
 /* The index must have room. */
 static IC_ALWAYS_INLINE void ic_revmap_index_insert(ic_revmap_index *index,
                                                     uint64_t hash, uint32_t ref)
 {
-    ic_revmap_group *group = ic_revmap_group_at(index, hash, 0);
+    ic_revmap_group *group = ic_revmap_internal_home(index, hash);
     size_t steps = 0;
-    unsigned used, slot;
 
     while (IC_UNLIKELY(group->used == IC_REVMAP_GROUP_FULL)) {
         if (group->passed != IC_REVMAP_PASSED_MAX)
@@ -172,11 +158,7 @@ static IC_ALWAYS_INLINE void ic_revmap_index_insert(ic_revmap_index *index,
         index->displaced++;
         group = ic_revmap_group_at(index, hash, ++steps);
     }
-    used = group->used;
-    slot = ic_lowest_bit(used + 1);
-    group->used = (uint16_t)(used | (used + 1));
-    group->tags[slot] = ic_revmap_tag(hash);
-    group->refs[slot] = ref;
+    ic_revmap_group_insert(group, hash, ref);
 }
 
 /* Empty the slot that `probe` has hit. */

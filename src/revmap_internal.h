@@ -1,5 +1,5 @@
 /*
- * revmap_internal.h - a revmap's layout, and the steps that its files share.
+ * revmap_internal.h - a revmap's layout.
  *
  * The key index refers to every entry. Entries of one value form a doubly
  * linked chain, the latest bound first, and the value index refers to each
@@ -13,12 +13,8 @@
 
 #include "invalcore/revmap.h"
 
-#include <string.h>
-
-#include "compiler.h"
-#include "hash.h"
-#include "revmap_index.h"
-#include "revmap_slabs.h"
+/* A reference to no entry. */
+#define IC_REVMAP_NONE UINT32_MAX
 
 /*
  * An entry's stamp holds flags and a serial, which is new at each binding and
@@ -36,134 +32,35 @@
 /* The key size that has code of its own on every hot path. */
 #define IC_REVMAP_WORD_KEY sizeof(uint64_t)
 
+/* Words of the filter that belong to each group of the value index. */
+#define IC_REVMAP_FILTER_WORDS 2
+
+typedef ic_revmap_internal_group ic_revmap_group;
+typedef ic_revmap_internal_index ic_revmap_index;
+
+/* See revmap_slabs.h. One block holds three arrays here and `head.slabs`. */
+typedef struct ic_revmap_slabs {
+    uint64_t *live;    /* a bit for each reference; starts the block */
+    uint64_t *summary; /* a bit for each word of `live` that is not 0 */
+    void **blocks;     /* each slab as it was allocated, or NULL */
+    size_t length;     /* slabs that the arrays have room for */
+    size_t first_gap;  /* every slab below this one exists */
+    size_t capacity;   /* slots in all slabs */
+    size_t bytes;
+    uint32_t first_free;
+} ic_revmap_slabs;
+
 struct ic_revmap {
-    ic_revmap_index keys;
-    ic_revmap_index values; /* as large as `keys`, so rebinding always fits */
-    uint64_t seed;
-    size_t key_size;
-    uint64_t valid_from; /* the least stamp of a valid entry */
-    uint64_t serial;     /* the latest one given out */
-    uint64_t ticket;     /* rises with each invalidation */
-    uint32_t negatives;  /* the head of their chain */
+    ic_revmap_internal_head head;
+    ic_revmap_index values; /* as large as the keys', so rebinding fits */
+    uint64_t serial;        /* the latest one given out */
     size_t count;
     size_t value_count;
     ic_revmap_slabs slabs;
     ic_allocator allocator;
-    void *index_block; /* holds both indexes; NULL while `first_groups` do */
+    void *index_block; /* both indexes and the filter; NULL for those below */
     ic_revmap_group first_groups[2];
+    uint64_t first_filter[IC_REVMAP_FILTER_WORDS];
 };
-
-static inline uint64_t ic_revmap_serial(const ic_revmap_entry *entry)
-{
-    return entry->internal_stamp & (IC_REVMAP_FRESH - IC_REVMAP_SERIAL_STEP);
-}
-
-static inline bool ic_revmap_reads_valid(const ic_revmap *map,
-                                         const ic_revmap_entry *entry)
-{
-    return entry->internal_stamp >= map->valid_from;
-}
-
-/* Whether `ref` has been neither removed nor rebound since it had `serial`. */
-static inline bool ic_revmap_is_still(const ic_revmap *map, uint32_t ref,
-                                      uint64_t serial)
-{
-    return ic_revmap_is_live(&map->slabs, ref) &&
-           ic_revmap_serial(ic_revmap_at(&map->slabs, ref)) == serial;
-}
-
-static inline size_t ic_revmap_index_capacity(const ic_revmap *map)
-{
-    return (map->keys.mask + 1) * IC_REVMAP_GROUP_LOAD;
-}
-
-/* Callers pass a constant `size` where they can, and the loops fold away. */
-static IC_ALWAYS_INLINE uint64_t ic_revmap_hash_key(const ic_revmap *map,
-                                                    const void *key,
-                                                    size_t size)
-{
-    const unsigned char *bytes = key;
-    uint64_t hash = map->seed;
-    uint64_t word;
-    uint32_t half = 0;
-
-    for (; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
-        memcpy(&word, bytes, sizeof word);
-        hash = ic_hash(hash, word);
-    }
-    if (size == 0)
-        return hash;
-    if (size >= sizeof half)
-        memcpy(&half, bytes + size - sizeof half, sizeof half);
-    for (word = half; size % sizeof half != 0; size--)
-        word = word << 8 | *bytes++;
-    return ic_hash(hash, word);
-}
-
-static IC_ALWAYS_INLINE uint64_t
-ic_revmap_hash_entry(const ic_revmap *map, const ic_revmap_entry *entry)
-{
-    if (IC_LIKELY(map->key_size == IC_REVMAP_WORD_KEY))
-        return ic_revmap_hash_key(map, ic_revmap_key(entry),
-                                  IC_REVMAP_WORD_KEY);
-    return ic_revmap_hash_key(map, ic_revmap_key(entry), map->key_size);
-}
-
-/* The entry for `key`, or NULL. `probe` is left where the search ended. */
-static IC_ALWAYS_INLINE ic_revmap_entry *
-ic_revmap_search_key(const ic_revmap *map, const void *key, size_t size,
-                     ic_revmap_probe *probe)
-{
-    *probe =
-        ic_revmap_probe_start(&map->keys, ic_revmap_hash_key(map, key, size));
-    while (ic_revmap_probe_next(&map->keys, probe)) {
-        ic_revmap_entry *entry =
-            ic_revmap_at(&map->slabs, ic_revmap_probe_ref(probe));
-
-        if (IC_LIKELY(memcmp(ic_revmap_key(entry), key, size) == 0))
-            return entry;
-    }
-    return NULL;
-}
-
-/* The head of the chain for `value`, or NONE. Leaves `probe` likewise. */
-static IC_ALWAYS_INLINE uint32_t ic_revmap_search_value(const ic_revmap *map,
-                                                        uint64_t value,
-                                                        ic_revmap_probe *probe)
-{
-    *probe = ic_revmap_probe_start(&map->values, ic_hash(map->seed, value));
-    while (ic_revmap_probe_next(&map->values, probe)) {
-        uint32_t ref = ic_revmap_probe_ref(probe);
-
-        if (IC_LIKELY(ic_revmap_at(&map->slabs, ref)->internal_value == value))
-            return ref;
-    }
-    return IC_REVMAP_NONE;
-}
-
-/* Take an entry that is in no chain out of the key index, and free it. */
-static IC_ALWAYS_INLINE void ic_revmap_discard(ic_revmap *map, uint32_t ref,
-                                               ic_revmap_entry *entry)
-{
-    ic_revmap_probe probe = ic_revmap_index_locate(
-        &map->keys, ic_revmap_hash_entry(map, entry), ref);
-
-    ic_revmap_index_remove(&map->keys, &probe);
-    ic_revmap_free_slot(&map->slabs, ref, entry);
-    map->count--;
-}
-
-/* Take any live entry out of its chain and the key index, and free it. */
-IC_API void ic_internal_revmap_remove(ic_revmap *map, uint32_t ref);
-
-/* Start on a VALUED or NEGATIVE chain, without those bound after `serial`. */
-IC_API ic_revmap_cursor ic_internal_revmap_scan_chain(const ic_revmap *map,
-                                                      uint64_t kind,
-                                                      uint64_t value,
-                                                      uint64_t serial);
-
-/* ic_revmap_next, as a reference or NONE. */
-IC_API uint32_t ic_internal_revmap_next(const ic_revmap *map,
-                                        ic_revmap_cursor *cursor);
 
 #endif

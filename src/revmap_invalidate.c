@@ -8,13 +8,10 @@
  */
 #include "invalcore/revmap.h"
 
-#include "revmap_internal.h"
+#include "revmap_steps.h"
 
 /* How many values of a batch have their cache misses under way at once. */
 #define IC_REVMAP_LOOKAHEAD 32
-
-/* What a pass does to the entries of one value. Returns how many it took. */
-typedef size_t (*ic_revmap_value_action)(ic_revmap *map, uint64_t value);
 
 /* What a pass of hooks needs to know. */
 typedef struct ic_revmap_call {
@@ -23,25 +20,36 @@ typedef struct ic_revmap_call {
     uint64_t serial; /* entries bound later are none of its business */
 } ic_revmap_call;
 
-/* False if no entry has `value`; true if one may. */
-static inline bool ic_revmap_may_have(const ic_revmap *map, uint64_t value)
+/*
+ * Of the first LOOKAHEAD values, copy those that may match to `likely`. Each
+ * loop starts the loads that the next will need, so that the misses overlap.
+ */
+static size_t ic_revmap_sift(const ic_revmap *map, const uint64_t *values,
+                             size_t count, uint64_t *likely)
 {
-    ic_revmap_probe probe =
-        ic_revmap_probe_start(&map->values, ic_hash(map->seed, value));
-
-    return (probe.candidates | probe.group->passed) != 0;
-}
-
-static IC_ALWAYS_INLINE size_t
-ic_revmap_for_values(ic_revmap *map, const uint64_t *values, size_t count,
-                     ic_revmap_value_action action)
-{
-    size_t total = 0;
+    uint64_t hashes[IC_REVMAP_LOOKAHEAD];
+    size_t kept = 0;
     size_t i;
 
-    for (i = 0; i < count; i++)
-        total += action(map, values[i]);
-    return total;
+    if (count > IC_REVMAP_LOOKAHEAD)
+        count = IC_REVMAP_LOOKAHEAD;
+    for (i = 0; i < count; i++) {
+        uint64_t value = values[i];
+        uint64_t hash = ic_revmap_hash_value(map, value);
+
+        if (ic_revmap_internal_may_have(&map->head, hash)) {
+            IC_PREFETCH(ic_revmap_internal_home(&map->values, hash));
+            likely[kept] = value;
+            hashes[kept++] = hash;
+        }
+    }
+    for (i = 0; i < kept; i++) {
+        ic_revmap_probe probe = ic_revmap_probe_start(&map->values, hashes[i]);
+
+        if (ic_revmap_probe_next(&map->values, &probe))
+            IC_PREFETCH(ic_revmap_at(map, ic_revmap_probe_ref(&probe)));
+    }
+    return kept;
 }
 
 /* Free a chain that nothing refers to any more. */
@@ -51,7 +59,7 @@ static IC_ALWAYS_INLINE size_t ic_revmap_discard_chain(ic_revmap *map,
     size_t count = 0;
 
     for (; ref != IC_REVMAP_NONE; count++) {
-        ic_revmap_entry *entry = ic_revmap_at(&map->slabs, ref);
+        ic_revmap_entry *entry = ic_revmap_at(map, ref);
         uint32_t older = entry->internal_older;
 
         ic_revmap_discard(map, ref, entry);
@@ -67,17 +75,24 @@ static size_t ic_revmap_discard_value(ic_revmap *map, uint64_t value)
 
     if (head == IC_REVMAP_NONE)
         return 0;
-    ic_revmap_index_remove(&map->values, &probe);
-    map->value_count--;
+    ic_revmap_drop_value(map, &probe);
     return ic_revmap_discard_chain(map, head);
 }
 
-static size_t ic_revmap_discard_negatives(ic_revmap *map)
+static size_t ic_revmap_discard_matches(ic_revmap *map, const uint64_t *values,
+                                        size_t count)
 {
-    uint32_t head = map->negatives;
+    size_t removed = ic_revmap_discard_chain(map, map->head.negatives);
+    uint64_t likely[IC_REVMAP_LOOKAHEAD];
+    size_t done, kept, i;
 
-    map->negatives = IC_REVMAP_NONE;
-    return ic_revmap_discard_chain(map, head);
+    map->head.negatives = IC_REVMAP_NONE;
+    for (done = 0; done < count; done += IC_REVMAP_LOOKAHEAD) {
+        kept = ic_revmap_sift(map, values + done, count - done, likely);
+        for (i = 0; i < kept; i++)
+            removed += ic_revmap_discard_value(map, likely[i]);
+    }
+    return removed;
 }
 
 /* Mark a chain's valid entries, which come first, stale and add `flags`. */
@@ -86,7 +101,7 @@ static size_t ic_revmap_mark_chain(ic_revmap *map, uint32_t ref, uint64_t flags)
     size_t count = 0;
 
     for (; ref != IC_REVMAP_NONE; count++) {
-        ic_revmap_entry *entry = ic_revmap_at(&map->slabs, ref);
+        ic_revmap_entry *entry = ic_revmap_at(map, ref);
 
         if (!ic_revmap_reads_valid(map, entry))
             break;
@@ -100,13 +115,17 @@ static size_t ic_revmap_mark_chain(ic_revmap *map, uint32_t ref, uint64_t flags)
 static size_t ic_revmap_mark_matches(ic_revmap *map, const uint64_t *values,
                                      size_t count, uint64_t flags)
 {
-    size_t marked = ic_revmap_mark_chain(map, map->negatives, flags);
+    size_t marked = ic_revmap_mark_chain(map, map->head.negatives, flags);
+    uint64_t likely[IC_REVMAP_LOOKAHEAD];
     ic_revmap_probe probe;
-    size_t i;
+    size_t done, kept, i;
 
-    for (i = 0; i < count; i++)
-        marked += ic_revmap_mark_chain(
-            map, ic_revmap_search_value(map, values[i], &probe), flags);
+    for (done = 0; done < count; done += IC_REVMAP_LOOKAHEAD) {
+        kept = ic_revmap_sift(map, values + done, count - done, likely);
+        for (i = 0; i < kept; i++)
+            marked += ic_revmap_mark_chain(
+                map, ic_revmap_search_value(map, likely[i], &probe), flags);
+    }
     return marked;
 }
 
@@ -118,7 +137,7 @@ static size_t ic_revmap_evict_scan(ic_revmap *map, ic_revmap_cursor cursor,
     uint32_t ref;
 
     while ((ref = ic_internal_revmap_next(map, &cursor)) != IC_REVMAP_NONE) {
-        ic_revmap_entry *entry = ic_revmap_at(&map->slabs, ref);
+        ic_revmap_entry *entry = ic_revmap_at(map, ref);
         uint64_t serial = ic_revmap_serial(entry);
 
         if (entry->internal_stamp == IC_REVMAP_UNBOUND || serial > call->serial)
@@ -171,11 +190,9 @@ size_t ic_revmap_evict_batch(ic_revmap *map, const uint64_t *values,
 
     if (count == 0)
         return 0;
-    map->ticket++;
+    map->head.ticket++;
     if (hook == NULL)
-        return ic_revmap_discard_negatives(map) +
-               ic_revmap_for_values(map, values, count,
-                                    ic_revmap_discard_value);
+        return ic_revmap_discard_matches(map, values, count);
     ic_revmap_mark_matches(map, values, count, 0);
     for (i = 0; i <= count; i++)
         removed += ic_revmap_evict_scan(
@@ -183,24 +200,16 @@ size_t ic_revmap_evict_batch(ic_revmap *map, const uint64_t *values,
     return removed;
 }
 
-static IC_NOINLINE size_t ic_revmap_evict_one(ic_revmap *map, uint64_t value,
-                                              ic_revmap_hook hook,
-                                              void *context)
+size_t ic_internal_revmap_evict(ic_revmap *map, uint64_t value,
+                                ic_revmap_hook hook, void *context)
 {
-    return ic_revmap_evict_batch(map, &value, 1, hook, context);
-}
+    if (hook != NULL || map->head.negatives != IC_REVMAP_NONE) {
+        uint64_t batch = value;
 
-size_t ic_revmap_evict(ic_revmap *map, uint64_t value, ic_revmap_hook hook,
-                       void *context)
-{
-    map->ticket++;
-    if (map->negatives != IC_REVMAP_NONE)
-        return ic_revmap_evict_one(map, value, hook, context);
-    if (!ic_revmap_may_have(map, value))
-        return 0;
-    if (hook == NULL)
-        return ic_revmap_discard_value(map, value);
-    return ic_revmap_evict_one(map, value, hook, context);
+        return ic_revmap_evict_batch(map, &batch, 1, hook, context);
+    }
+    map->head.ticket++;
+    return ic_revmap_discard_value(map, value);
 }
 
 size_t ic_revmap_evict_all(ic_revmap *map, ic_revmap_hook hook, void *context)
@@ -220,7 +229,7 @@ size_t ic_revmap_mark_stale_batch(ic_revmap *map, const uint64_t *values,
 
     if (count == 0)
         return 0;
-    map->ticket++;
+    map->head.ticket++;
     marked = ic_revmap_mark_matches(map, values, count,
                                     hook != NULL ? IC_REVMAP_HOOK_DUE : 0);
     if (hook == NULL || marked == 0)
@@ -231,24 +240,25 @@ size_t ic_revmap_mark_stale_batch(ic_revmap *map, const uint64_t *values,
     return marked;
 }
 
-size_t ic_revmap_mark_stale(ic_revmap *map, uint64_t value, ic_revmap_hook hook,
-                            void *context)
+size_t ic_internal_revmap_mark_stale(ic_revmap *map, uint64_t value,
+                                     ic_revmap_hook hook, void *context)
 {
     return ic_revmap_mark_stale_batch(map, &value, 1, hook, context);
 }
 
 void ic_revmap_mark_all_stale(ic_revmap *map)
 {
-    map->ticket++;
-    map->valid_from = IC_REVMAP_FRESH | (map->serial + IC_REVMAP_SERIAL_STEP);
+    map->head.ticket++;
+    map->head.valid_from =
+        IC_REVMAP_FRESH | (map->serial + IC_REVMAP_SERIAL_STEP);
 }
 
 ic_revmap_ticket ic_revmap_begin_fill(const ic_revmap *map)
 {
-    return map->ticket;
+    return map->head.ticket;
 }
 
 ic_status ic_revmap_confirm_fill(const ic_revmap *map, ic_revmap_ticket ticket)
 {
-    return ticket == map->ticket ? IC_OK : IC_STALE;
+    return ticket == map->head.ticket ? IC_OK : IC_STALE;
 }

@@ -3,39 +3,73 @@
 
 #include <string.h>
 
-#include "revmap_internal.h"
+#include "revmap_steps.h"
+
+/* A group's part of the filter is made anew once this many values have left. */
+#define IC_REVMAP_REFILTER_AFTER 8
+
+/* Clear the bits of departed values from the filter words of `hash`'s group. */
+static IC_NOINLINE void ic_revmap_refilter(ic_revmap *map, uint64_t hash)
+{
+    ic_revmap_group *group = ic_revmap_internal_home(&map->values, hash);
+    size_t number = (size_t)(group - map->values.groups);
+    size_t steps = 0;
+
+    group->removed = 0;
+    memset(&map->head.filter[number * IC_REVMAP_FILTER_WORDS], 0,
+           sizeof(uint64_t[IC_REVMAP_FILTER_WORDS]));
+    do {
+        unsigned used;
+
+        for (used = group->used; used != 0; used &= used - 1) {
+            const ic_revmap_entry *entry =
+                ic_revmap_at(map, group->refs[ic_lowest_bit(used)]);
+
+            ic_revmap_filter_add(
+                map, ic_revmap_hash_value(map, entry->internal_value));
+        }
+        group = ic_revmap_group_after(&map->values, group, hash, steps++);
+    } while (group != NULL);
+}
+
+/* Fill in a new binding, at the head of a chain that goes on with `older`. */
+static inline void ic_revmap_stamp(ic_revmap *map, ic_revmap_entry *entry,
+                                   uint64_t kind, uint64_t value,
+                                   uint32_t older)
+{
+    map->serial += IC_REVMAP_SERIAL_STEP;
+    entry->internal_stamp =
+        kind == IC_REVMAP_UNBOUND ? kind : IC_REVMAP_FRESH | map->serial | kind;
+    entry->internal_newer = IC_REVMAP_NONE;
+    entry->internal_older = older;
+    entry->internal_value = value;
+}
 
 /* Put an entry that is in no chain at the head of the one for its binding. */
-static IC_ALWAYS_INLINE void ic_revmap_link(ic_revmap *map, uint32_t ref,
-                                            ic_revmap_entry *entry,
-                                            uint64_t kind, uint64_t value)
+static void ic_revmap_link(ic_revmap *map, uint32_t ref, ic_revmap_entry *entry,
+                           uint64_t kind, uint64_t value)
 {
     uint32_t older = IC_REVMAP_NONE;
-    uint64_t stamp = 0;
     ic_revmap_probe probe;
 
     if (kind == IC_REVMAP_VALUED) {
         older = ic_revmap_search_value(map, value, &probe);
         if (older == IC_REVMAP_NONE) {
-            ic_revmap_index_insert(&map->values, probe.hash, ref);
+            if (ic_revmap_internal_home(&map->values, probe.hash)->removed >=
+                IC_REVMAP_REFILTER_AFTER)
+                ic_revmap_refilter(map, probe.hash);
+            ic_revmap_add_value(map, probe.hash, ref);
             map->value_count++;
         } else {
             probe.group->refs[probe.slot] = ref;
         }
     } else if (kind == IC_REVMAP_NEGATIVE) {
-        older = map->negatives;
-        map->negatives = ref;
+        older = map->head.negatives;
+        map->head.negatives = ref;
     }
     if (older != IC_REVMAP_NONE)
-        ic_revmap_at(&map->slabs, older)->internal_newer = ref;
-    if (kind != IC_REVMAP_UNBOUND) {
-        map->serial += IC_REVMAP_SERIAL_STEP;
-        stamp = IC_REVMAP_FRESH | map->serial | kind;
-    }
-    entry->internal_newer = IC_REVMAP_NONE;
-    entry->internal_older = older;
-    entry->internal_stamp = stamp;
-    entry->internal_value = value;
+        ic_revmap_at(map, older)->internal_newer = ref;
+    ic_revmap_stamp(map, entry, kind, value, older);
 }
 
 static void ic_revmap_unlink(ic_revmap *map, uint32_t ref,
@@ -45,29 +79,29 @@ static void ic_revmap_unlink(ic_revmap *map, uint32_t ref,
     uint32_t older = entry->internal_older;
 
     if (older != IC_REVMAP_NONE)
-        ic_revmap_at(&map->slabs, older)->internal_newer = newer;
+        ic_revmap_at(map, older)->internal_newer = newer;
     if (newer != IC_REVMAP_NONE) {
-        ic_revmap_at(&map->slabs, newer)->internal_older = older;
+        ic_revmap_at(map, newer)->internal_older = older;
     } else if ((entry->internal_stamp & IC_REVMAP_NEGATIVE) != 0) {
-        map->negatives = older;
+        map->head.negatives = older;
     } else if ((entry->internal_stamp & IC_REVMAP_VALUED) != 0) {
         ic_revmap_probe probe = ic_revmap_index_locate(
-            &map->values, ic_hash(map->seed, entry->internal_value), ref);
+            &map->values, ic_revmap_hash_value(map, entry->internal_value),
+            ref);
 
-        if (older != IC_REVMAP_NONE) {
+        if (older != IC_REVMAP_NONE)
             probe.group->refs[probe.slot] = older;
-        } else {
-            ic_revmap_index_remove(&map->values, &probe);
-            map->value_count--;
-        }
+        else
+            ic_revmap_drop_value(map, &probe);
     }
 }
 
 /* The whole search, with the loops folded away for the usual key sizes. */
-static IC_NOINLINE ic_revmap_entry *
-ic_revmap_search(const ic_revmap *map, const void *key, ic_revmap_probe *probe)
+static IC_ALWAYS_INLINE ic_revmap_entry *
+ic_revmap_search_sized(const ic_revmap *map, const void *key,
+                       ic_revmap_probe *probe)
 {
-    switch (map->key_size) {
+    switch (map->head.key_size) {
     case 4:
         return ic_revmap_search_key(map, key, 4, probe);
     case 8:
@@ -77,116 +111,125 @@ ic_revmap_search(const ic_revmap *map, const void *key, ic_revmap_probe *probe)
     case 16:
         return ic_revmap_search_key(map, key, 16, probe);
     default:
-        return ic_revmap_search_key(map, key, map->key_size, probe);
+        return ic_revmap_search_key(map, key, map->head.key_size, probe);
     }
 }
 
-/* Find an entry whose stamp is at least `least_stamp`. */
-static IC_NOINLINE ic_revmap_entry *ic_revmap_find_slowly(const ic_revmap *map,
-                                                          const void *key,
-                                                          uint64_t least_stamp)
+static ic_revmap_entry *ic_revmap_search(const ic_revmap *map, const void *key,
+                                         ic_revmap_probe *probe)
+{
+    return ic_revmap_search_sized(map, key, probe);
+}
+
+ic_revmap_entry *ic_internal_revmap_find(const ic_revmap *map, const void *key,
+                                         uint64_t least_stamp)
 {
     ic_revmap_probe probe;
-    ic_revmap_entry *entry = ic_revmap_search(map, key, &probe);
+    ic_revmap_entry *entry = ic_revmap_search_sized(map, key, &probe);
 
     return entry != NULL && entry->internal_stamp >= least_stamp ? entry : NULL;
 }
 
-/* Nearly every hit is the first candidate, and trying it needs no stack. */
-static IC_ALWAYS_INLINE ic_revmap_entry *
-ic_revmap_find_from(const ic_revmap *map, const void *key, uint64_t least_stamp)
+static inline bool ic_revmap_is_full(const ic_revmap *map)
 {
-    if (IC_LIKELY(map->key_size == IC_REVMAP_WORD_KEY)) {
-        ic_revmap_probe probe = ic_revmap_probe_start(
-            &map->keys, ic_revmap_hash_key(map, key, IC_REVMAP_WORD_KEY));
-
-        if (IC_LIKELY(probe.candidates != 0)) {
-            ic_revmap_entry *entry = ic_revmap_at(
-                &map->slabs,
-                probe.group->refs[ic_lowest_bit(probe.candidates)]);
-
-            if (IC_LIKELY(memcmp(ic_revmap_key(entry), key,
-                                 IC_REVMAP_WORD_KEY) == 0) &&
-                IC_LIKELY(entry->internal_stamp >= least_stamp))
-                return entry;
-        } else if (probe.group->passed == 0) {
-            return NULL;
-        }
-    }
-    return ic_revmap_find_slowly(map, key, least_stamp);
+    return map->slabs.first_free == IC_REVMAP_NONE ||
+           map->count == ic_revmap_index_capacity(map);
 }
 
-ic_revmap_entry *ic_revmap_find(const ic_revmap *map, const void *key)
-{
-    return ic_revmap_find_from(map, key, map->valid_from);
-}
-
-ic_revmap_entry *ic_revmap_find_any(const ic_revmap *map, const void *key)
-{
-    return ic_revmap_find_from(map, key, 0);
-}
-
+/* Give a new entry its key and an empty payload, and hand it to the caller. */
 static IC_ALWAYS_INLINE ic_status
-ic_revmap_add_sized(ic_revmap *map, const void *key, size_t key_size,
-                    uint64_t kind, uint64_t value, ic_revmap_entry **result)
+ic_revmap_finish_entry(ic_revmap *map, ic_revmap_entry *entry, const void *key,
+                       size_t key_size, ic_revmap_entry **result)
 {
-    ic_revmap_probe probe;
-    ic_revmap_entry *entry = ic_revmap_search_key(map, key, key_size, &probe);
     size_t filled = sizeof *entry + key_size;
-    uint32_t ref;
 
-    if (IC_UNLIKELY(entry != NULL)) {
-        if (result != NULL)
-            *result = entry;
-        return IC_EXISTS;
-    }
-    if (IC_UNLIKELY(map->slabs.first_free == IC_REVMAP_NONE ||
-                    map->count == ic_revmap_index_capacity(map))) {
-        ic_status status = ic_revmap_reserve(map, map->count + 1);
-
-        if (status != IC_OK)
-            return status;
-    }
-
-    ref = map->slabs.first_free;
-    entry = ic_revmap_take_slot(&map->slabs);
     memcpy(entry + 1, key, key_size);
-    ic_revmap_index_insert(&map->keys, probe.hash, ref);
-    ic_revmap_link(map, ref, entry, kind, value);
     map->count++;
     if (result != NULL)
         *result = entry;
-    if (map->slabs.stride > filled)
-        memset((unsigned char *)entry + filled, 0, map->slabs.stride - filled);
+    if (map->head.stride > filled)
+        memset((unsigned char *)entry + filled, 0, map->head.stride - filled);
     return IC_OK;
 }
 
 static IC_NOINLINE ic_status ic_revmap_add(ic_revmap *map, const void *key,
-                                           uint64_t kind, uint64_t value,
-                                           ic_revmap_entry **result)
+                                           uint64_t value,
+                                           ic_revmap_entry **result,
+                                           uint64_t kind)
 {
-    return ic_revmap_add_sized(map, key, map->key_size, kind, value, result);
+    ic_revmap_probe probe;
+    ic_revmap_entry *entry = ic_revmap_search(map, key, &probe);
+    uint32_t ref;
+
+    if (entry != NULL) {
+        if (result != NULL)
+            *result = entry;
+        return IC_EXISTS;
+    }
+    if (ic_revmap_is_full(map)) {
+        ic_status status = ic_internal_revmap_grow(map);
+
+        if (status != IC_OK)
+            return status;
+    }
+    ref = map->slabs.first_free;
+    entry = ic_revmap_take_slot(map);
+    ic_revmap_index_insert(&map->head.keys, probe.hash, ref);
+    ic_revmap_link(map, ref, entry, kind, value);
+    return ic_revmap_finish_entry(map, entry, key, map->head.key_size, result);
 }
 
+/* Whether nothing under `hash` is in the index, and `home` has room for it. */
+static inline bool ic_revmap_is_vacant(const ic_revmap_group *home,
+                                       uint64_t hash)
+{
+    return (ic_revmap_internal_candidates(home, hash) | home->passed) == 0 &&
+           home->used != IC_REVMAP_GROUP_FULL;
+}
+
+/* Most insertions bring a new key and a new value, and need no search. */
 ic_status ic_revmap_insert(ic_revmap *map, const void *key, uint64_t value,
                            ic_revmap_entry **result)
 {
-    if (IC_LIKELY(map->key_size == IC_REVMAP_WORD_KEY))
-        return ic_revmap_add_sized(map, key, IC_REVMAP_WORD_KEY,
-                                   IC_REVMAP_VALUED, value, result);
-    return ic_revmap_add(map, key, IC_REVMAP_VALUED, value, result);
+    if (IC_LIKELY(map->head.key_size == IC_REVMAP_WORD_KEY &&
+                  !ic_revmap_is_full(map))) {
+        uint64_t key_hash = ic_revmap_hash_key(map, key, IC_REVMAP_WORD_KEY);
+        uint64_t hash = ic_revmap_hash_value(map, value);
+        ic_revmap_group *key_home =
+            ic_revmap_internal_home(&map->head.keys, key_hash);
+        ic_revmap_group *home = ic_revmap_internal_home(&map->values, hash);
+        uint32_t ref = map->slabs.first_free;
+
+        if (IC_LIKELY(home->removed < IC_REVMAP_REFILTER_AFTER &&
+                      home->used != IC_REVMAP_GROUP_FULL &&
+                      !ic_revmap_internal_may_have(&map->head, hash) &&
+                      ic_revmap_is_vacant(key_home, key_hash))) {
+            ic_revmap_entry *entry;
+
+            ic_revmap_filter_add(map, hash);
+            entry = ic_revmap_take_slot(map);
+            ic_revmap_stamp(map, entry, IC_REVMAP_VALUED, value,
+                            IC_REVMAP_NONE);
+            map->value_count++;
+            ic_revmap_group_insert(home, hash, ref);
+            ic_revmap_group_insert(key_home, key_hash, ref);
+            return ic_revmap_finish_entry(map, entry, key, IC_REVMAP_WORD_KEY,
+                                          result);
+        }
+    }
+    return ic_revmap_add(map, key, value, result, IC_REVMAP_VALUED);
 }
 
 ic_status ic_revmap_insert_negative(ic_revmap *map, const void *key,
                                     ic_revmap_entry **result)
 {
-    return ic_revmap_add(map, key, IC_REVMAP_NEGATIVE, 0, result);
+    return ic_revmap_add(map, key, 0, result, IC_REVMAP_NEGATIVE);
 }
 
 ic_status ic_revmap_insert_unbound(ic_revmap *map, const void *key,
                                    ic_revmap_entry **result)
 {
-    return ic_revmap_add(map, key, IC_REVMAP_UNBOUND, 0, result);
+    return ic_revmap_add(map, key, 0, result, IC_REVMAP_UNBOUND);
 }
 
 static ic_status ic_revmap_relink(ic_revmap *map, const void *key,
@@ -219,7 +262,7 @@ ic_status ic_revmap_unbind(ic_revmap *map, const void *key)
 
 void ic_internal_revmap_remove(ic_revmap *map, uint32_t ref)
 {
-    ic_revmap_entry *entry = ic_revmap_at(&map->slabs, ref);
+    ic_revmap_entry *entry = ic_revmap_at(map, ref);
 
     ic_revmap_unlink(map, ref, entry);
     ic_revmap_discard(map, ref, entry);

@@ -7,7 +7,7 @@
  */
 #include "invalcore/revmap.h"
 
-#include "revmap_internal.h"
+#include "revmap_steps.h"
 
 /* In place of the kind of a chain. */
 #define IC_REVMAP_EVERYTHING 0
@@ -17,8 +17,7 @@ static void ic_revmap_point_at(const ic_revmap *map, ic_revmap_cursor *cursor,
 {
     cursor->internal_next = ref;
     if (ref != IC_REVMAP_NONE)
-        cursor->internal_serial =
-            ic_revmap_serial(ic_revmap_at(&map->slabs, ref));
+        cursor->internal_serial = ic_revmap_serial(ic_revmap_at(map, ref));
 }
 
 ic_revmap_cursor ic_internal_revmap_scan_chain(const ic_revmap *map,
@@ -29,12 +28,12 @@ ic_revmap_cursor ic_internal_revmap_scan_chain(const ic_revmap *map,
                                .internal_kind = (uint32_t)kind};
     ic_revmap_probe probe;
     uint32_t ref = kind == IC_REVMAP_NEGATIVE
-                       ? map->negatives
+                       ? map->head.negatives
                        : ic_revmap_search_value(map, value, &probe);
 
     while (ref != IC_REVMAP_NONE &&
-           ic_revmap_serial(ic_revmap_at(&map->slabs, ref)) > serial)
-        ref = ic_revmap_at(&map->slabs, ref)->internal_older;
+           ic_revmap_serial(ic_revmap_at(map, ref)) > serial)
+        ref = ic_revmap_at(map, ref)->internal_older;
     ic_revmap_point_at(map, &cursor, ref);
     return cursor;
 }
@@ -44,7 +43,7 @@ uint32_t ic_internal_revmap_next(const ic_revmap *map, ic_revmap_cursor *cursor)
     uint32_t ref = cursor->internal_next;
 
     if (cursor->internal_kind == IC_REVMAP_EVERYTHING) {
-        ref = ic_revmap_live_from(&map->slabs, ref);
+        ref = ic_revmap_live_from(map, ref);
         cursor->internal_next = ref != IC_REVMAP_NONE ? ref + 1 : ref;
         return ref;
     }
@@ -56,8 +55,7 @@ uint32_t ic_internal_revmap_next(const ic_revmap *map, ic_revmap_cursor *cursor)
         ref = cursor->internal_next;
     }
     if (ref != IC_REVMAP_NONE)
-        ic_revmap_point_at(map, cursor,
-                           ic_revmap_at(&map->slabs, ref)->internal_older);
+        ic_revmap_point_at(map, cursor, ic_revmap_at(map, ref)->internal_older);
     return ref;
 }
 
@@ -77,5 +75,5 @@ ic_revmap_entry *ic_revmap_next(const ic_revmap *map, ic_revmap_cursor *cursor)
 {
     uint32_t ref = ic_internal_revmap_next(map, cursor);
 
-    return ref != IC_REVMAP_NONE ? ic_revmap_at(&map->slabs, ref) : NULL;
+    return ref != IC_REVMAP_NONE ? ic_revmap_at(map, ref) : NULL;
 }

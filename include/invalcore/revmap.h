@@ -29,6 +29,7 @@
 #define INVALCORE_REVMAP_H
 
 #include "invalcore/base.h"
+#include "invalcore/revmap_inline.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -92,15 +93,10 @@ typedef struct ic_revmap_cursor {
 typedef void (*ic_revmap_hook)(void *context, ic_revmap_entry *entry);
 
 /** @cond INTERNAL */
-
-/* The key follows this header, and the payload follows the key. */
-struct ic_revmap_entry {
-    uint32_t internal_newer;
-    uint32_t internal_older;
-    uint64_t internal_stamp;
-    uint64_t internal_value;
-};
-
+IC_API size_t ic_internal_revmap_evict(ic_revmap *map, uint64_t value,
+                                       ic_revmap_hook hook, void *context);
+IC_API size_t ic_internal_revmap_mark_stale(ic_revmap *map, uint64_t value,
+                                            ic_revmap_hook hook, void *context);
 /** @endcond */
 
 /**
@@ -168,11 +164,18 @@ IC_API const char *ic_revmap_check(const ic_revmap *map);
  */
 
 /** The entry for `key` if it is valid, else NULL. O(1), never allocates. */
-IC_API ic_revmap_entry *ic_revmap_find(const ic_revmap *map, const void *key);
+static inline ic_revmap_entry *ic_revmap_find(const ic_revmap *map,
+                                              const void *key)
+{
+    return ic_revmap_internal_find(map, key, true);
+}
 
 /** The entry for `key`, valid or not, else NULL. O(1), never allocates. */
-IC_API ic_revmap_entry *ic_revmap_find_any(const ic_revmap *map,
-                                           const void *key);
+static inline ic_revmap_entry *ic_revmap_find_any(const ic_revmap *map,
+                                                  const void *key)
+{
+    return ic_revmap_internal_find(map, key, false);
+}
 
 /**
  * Add a valid entry that binds `key` to `value`, with a zeroed payload.
@@ -269,8 +272,13 @@ IC_API bool ic_revmap_is_valid(const ic_revmap *map,
  *
  * @return How many entries this call removed.
  */
-IC_API size_t ic_revmap_evict(ic_revmap *map, uint64_t value,
-                              ic_revmap_hook hook, void *context);
+static inline size_t ic_revmap_evict(ic_revmap *map, uint64_t value,
+                                     ic_revmap_hook hook, void *context)
+{
+    if (ic_revmap_internal_dismiss(map, value))
+        return 0;
+    return ic_internal_revmap_evict(map, value, hook, context);
+}
 
 /**
  * ic_revmap_evict() for each of `count` values, overlapping their cache
@@ -293,8 +301,13 @@ IC_API size_t ic_revmap_evict_all(ic_revmap *map, ic_revmap_hook hook,
  *
  * @return How many entries this call marked.
  */
-IC_API size_t ic_revmap_mark_stale(ic_revmap *map, uint64_t value,
-                                   ic_revmap_hook hook, void *context);
+static inline size_t ic_revmap_mark_stale(ic_revmap *map, uint64_t value,
+                                          ic_revmap_hook hook, void *context)
+{
+    if (ic_revmap_internal_dismiss(map, value))
+        return 0;
+    return ic_internal_revmap_mark_stale(map, value, hook, context);
+}
 
 /**
  * ic_revmap_mark_stale() for each of `count` values, overlapping their cache

@@ -1,0 +1,118 @@
+/* The revmap at every small size, at a huge one, and over a long life. */
+#include "support/testing.h"
+
+#include "models/revmap_model.h"
+#include "models/revmap_words.h"
+
+#define MAX_SCRIPT 5
+
+static void run_every_script(size_t longest, size_t ballast)
+{
+    for (size_t length = 1; length <= longest; length++) {
+        uint8_t steps[MAX_SCRIPT + 1] = {0};
+
+        while (steps[length] == 0) {
+            revmap_model_run_script(steps, length, ballast);
+            for (size_t i = 0; ++steps[i] == REVMAP_SCRIPT_STEPS; i++)
+                steps[i] = 0;
+        }
+    }
+}
+
+/* The ballast brings the map to the brink of growth, and of a full group. */
+static void every_short_script_with_colliding_hashes(void **state)
+{
+    (void)state;
+    run_every_script(MAX_SCRIPT, 0);
+    run_every_script(4, 8);
+    run_every_script(4, 11);
+    run_every_script(4, 23);
+}
+
+static void ten_million_entries(void **state)
+{
+    const uint64_t count = 10000000;
+    ic_revmap *map = words_create(NULL, 0);
+    ic_revmap_stats stats;
+
+    (void)state;
+    for (uint64_t i = 0; i < count; i++) {
+        words_put(map, i << 14, i / 2);
+        if (i + 1 == 1000000)
+            assert_true(ic_revmap_get_stats(map).bytes <= 56 * (i + 1));
+    }
+    stats = ic_revmap_get_stats(map);
+    assert_int_equal(stats.values, count / 2);
+    assert_true(stats.key_probes < count + count / 16);
+    for (uint64_t value = 0; value < count / 2; value += 2)
+        REQUIRE(ic_revmap_evict(map, value, NULL, NULL) == 2);
+    for (uint64_t i = 0; i < count; i++)
+        REQUIRE(words_valid(map, i << 14) == (i / 2 % 2 == 1));
+    words_finish(map);
+}
+
+/* The map is as full as it can be without growing, where drift would show. */
+static void a_hundred_million_operations_of_churn(void **state)
+{
+    const uint64_t live = 576;
+    faulty_allocator faulty = {0};
+    ic_revmap *map = words_create(&faulty, 0);
+
+    (void)state;
+    words_fill(map, live);
+    faulty.forbidden = true;
+    for (uint64_t key = live; key < live + 50000000; key++) {
+        REQUIRE(ic_revmap_evict(map, key - live, NULL, NULL) == 1);
+        words_put(map, key, key);
+        if (key % 100000 == 0) {
+            ic_revmap_stats stats = ic_revmap_get_stats(map);
+
+            assert_in_range(stats.key_probes, live, live + live / 3);
+            assert_in_range(stats.value_probes, live, live + live / 3);
+            assert_sound(ic_revmap_check(map));
+        }
+    }
+    words_finish(map);
+}
+
+static void growth_ends_whole_at_the_gigabyte_ceiling(void **state)
+{
+    faulty_allocator faulty = {.ceiling = ONE_GB_CEILING};
+    ic_revmap *map = words_create(&faulty, 0);
+    ic_revmap_cursor cursor = ic_revmap_scan(map);
+    const ic_revmap_entry *entry;
+    uint64_t count = 0, sum = 0;
+    ic_status status;
+
+    (void)state;
+    assert_ok(ic_revmap_reserve(map, 30000000));
+    while ((status = ic_revmap_insert(map, &count, count / 64, NULL)) == IC_OK)
+        count++;
+    assert_int_equal(status, IC_NO_MEMORY);
+    assert_int_equal(faulty.failures, 1);
+    assert_int_equal(ic_revmap_count(map), count);
+
+    while ((entry = ic_revmap_next(map, &cursor)) != NULL) {
+        REQUIRE(ic_revmap_value(entry) == words_key(entry) / 64);
+        sum += words_key(entry);
+    }
+    assert_int_equal(sum, count * (count - 1) / 2);
+    for (uint64_t key = 0; key < count; key += 17)
+        REQUIRE(words_valid(map, key));
+    assert_int_equal(ic_revmap_evict(map, 0, NULL, NULL), 64);
+    words_put(map, count, 0);
+    ic_revmap_destroy(map);
+    assert_int_equal(faulty.live_blocks, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_short_script_with_colliding_hashes),
+        cmocka_unit_test(ten_million_entries),
+        cmocka_unit_test(a_hundred_million_operations_of_churn),
+        cmocka_unit_test(growth_ends_whole_at_the_gigabyte_ceiling),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
