@@ -11,7 +11,12 @@
 /* An iteration with matches invalidates one entry in this many. */
 #define VICTIM_SHARE 8
 
-typedef enum pattern { CONSECUTIVE, RANDOM, STRIDED, PATTERNS } pattern;
+typedef enum pattern {
+    CONSECUTIVE,
+    RANDOM,
+    STRIDED,
+    PATTERNS
+} pattern;
 
 static const char *const pattern_names[] = {"consecutive", "random", "strided"};
 

@@ -152,9 +152,10 @@ template <class Cache> struct contender {
     {
         return bytes_held - static_cast<const contender *>(self)->bytes_before;
     }
-    __attribute__((flatten)) static uint64_t
-    insert(void *self, const uint64_t *keys, const uint64_t *values,
-           size_t count)
+    __attribute__((flatten)) static uint64_t insert(void *self,
+                                                    const uint64_t *keys,
+                                                    const uint64_t *values,
+                                                    size_t count)
     {
         Cache &cache = static_cast<contender *>(self)->cache;
         uint64_t added = 0;
@@ -215,9 +216,9 @@ template <class Cache> struct contender {
 
     static void add(const char *name, bool outclassed)
     {
-        static const revmap_contender functions = {
-            name,   outclassed, create,     destroy, bytes,
-            insert, look_up,    invalidate, replay};
+        static const revmap_contender functions = {name,    outclassed, create,
+                                                   destroy, bytes,      insert,
+                                                   look_up, invalidate, replay};
 
         revmap_add_cases(&functions);
         revmap_add_replays(&functions);

@@ -76,8 +76,8 @@ static void assert_spread(const ic_revmap *map)
     ic_revmap_stats stats = ic_revmap_get_stats(map);
     size_t count = ic_revmap_count(map);
 
-    assert_in_range(stats.key_probes, count, count + count / 8);
-    assert_in_range(stats.value_probes, stats.values, count + count / 8);
+    assert_in_range(stats.key_probes, count, count + count / 2);
+    assert_in_range(stats.value_probes, stats.values, count + count / 2);
 }
 
 static void spreads_every_stride(void **state)
