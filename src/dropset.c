@@ -248,9 +248,12 @@ ic_status ic_dropset_add_database(ic_dropset *set, uint32_t database)
 
 bool ic_dropset_matches(const ic_dropset *set, const ic_buffer_tag *tag)
 {
-    return ic_dropset_chain_matches(
-               set, *ic_dropset_bucket(set, &tag->relation), tag) ||
-           ic_dropset_has_database(set, tag->relation.database);
+    if (set->count <= IC_DROPSET_FEW
+            ? ic_dropset_any_matches(set, tag)
+            : ic_dropset_chain_matches(
+                  set, *ic_dropset_bucket(set, &tag->relation), tag))
+        return true;
+    return ic_dropset_has_database(set, tag->relation.database);
 }
 
 static const char *ic_dropset_check_chains(const ic_dropset *set)

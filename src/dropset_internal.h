@@ -20,6 +20,9 @@
 /* Sparse enough that a match is nearly always the first of its chain. */
 #define IC_DROPSET_BUCKETS_PER_SLOT 4
 
+/* So few entries are compared sooner than a relation is hashed. */
+#define IC_DROPSET_FEW 3
+
 typedef enum ic_dropset_kind {
     IC_DROPSET_RELATION,
     IC_DROPSET_CUTOFF,
@@ -89,19 +92,36 @@ static inline bool ic_dropset_same_relation(const ic_relation *a,
            a->tablespace == b->tablespace;
 }
 
-/* Whether an entry of the chain that starts at `place` drops the page. */
+/* Whether the entry drops the page, leaving aside whole databases. */
+static inline bool ic_dropset_entry_matches(const ic_dropset_entry *entry,
+                                            const ic_buffer_tag *tag)
+{
+    return ic_dropset_same_relation(&entry->relation, &tag->relation) &&
+           (entry->kind != IC_DROPSET_CUTOFF ||
+            (entry->fork == tag->fork && tag->block >= entry->first_block));
+}
+
+/* The same for any entry of the chain that starts at `place`. */
 static inline bool ic_dropset_chain_matches(const ic_dropset *set,
                                             uint32_t place,
                                             const ic_buffer_tag *tag)
 {
-    while (place != IC_DROPSET_END) {
-        const ic_dropset_entry *entry = &set->entries[place];
-
-        if (ic_dropset_same_relation(&entry->relation, &tag->relation) &&
-            (entry->kind != IC_DROPSET_CUTOFF ||
-             (entry->fork == tag->fork && tag->block >= entry->first_block)))
+    for (; place != IC_DROPSET_END; place = set->entries[place].next) {
+        if (ic_dropset_entry_matches(&set->entries[place], tag))
             return true;
-        place = entry->next;
+    }
+    return false;
+}
+
+/* The same for any entry at all: the quicker way for a few. */
+static inline bool ic_dropset_any_matches(const ic_dropset *set,
+                                          const ic_buffer_tag *tag)
+{
+    uint32_t place;
+
+    for (place = 0; place < set->count; place++) {
+        if (ic_dropset_entry_matches(&set->entries[place], tag))
+            return true;
     }
     return false;
 }

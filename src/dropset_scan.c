@@ -12,6 +12,8 @@
 
 #define IC_DROPSET_GROUP ((size_t)64) /* descriptors to a mask */
 #define IC_DROPSET_STREAMS ((size_t)4)
+#define IC_DROPSET_AHEAD ((size_t)8) /* descriptors that a stream prefetches \
+                                      */
 #define IC_DROPSET_MIN_ROUND (IC_DROPSET_STREAMS * IC_DROPSET_GROUP)
 #define IC_DROPSET_MAX_ROUND (16 * IC_DROPSET_MIN_ROUND)
 
@@ -24,6 +26,11 @@ typedef struct ic_dropset_pass {
     size_t found;  /* ids below this match */
     size_t filled; /* and from there to this are candidates */
 } ic_dropset_pass;
+
+static inline size_t ic_dropset_lesser(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
 
 /* The only read of a descriptor. It races with writers by design. */
 static inline IC_UNLOCKED_READER uint32_t
@@ -61,22 +68,29 @@ static inline void ic_dropset_read_tag(const ic_buffer_pool *pool, size_t id,
     tag->block = ic_dropset_read_unlocked(at + pool->block_offset);
 }
 
+/* 1 if the field passes the filter. Fetches another `ahead` bytes on. */
 static inline uint64_t ic_dropset_passes(ic_dropset_filter filter,
-                                         const char *field)
+                                         const char *field, size_t ahead)
 {
+    IC_PREFETCH(field + ahead);
     return ic_dropset_filter_test(filter, ic_dropset_read_unlocked(field));
 }
 
 /*
- * Filter one field of `length` descriptors, adding a bit to `masks` for each
- * that passes. A group's first descriptor has the highest bit.
+ * Filter one field of `length` descriptors from `first` on, adding a bit to
+ * `masks` for each that passes. A group's first has the highest bit.
  */
-static void ic_dropset_filter_round(ic_dropset_filter filter, const char *field,
-                                    size_t stride, size_t length,
+static void ic_dropset_filter_round(const ic_dropset_pass *pass, size_t offset,
+                                    size_t first, size_t length,
                                     uint64_t *masks)
 {
+    ic_dropset_filter filter = pass->set->filter;
+    const char *field = ic_dropset_descriptor(pass->pool, first) + offset;
+    size_t stride = pass->pool->stride;
     size_t groups = length / IC_DROPSET_MIN_ROUND; /* in each stream */
     size_t gap = groups * IC_DROPSET_GROUP * stride;
+    size_t beyond = pass->pool->count - first - length;
+    size_t ahead = ic_dropset_lesser(beyond, IC_DROPSET_AHEAD) * stride;
     size_t group;
 
     for (group = 0; group < groups; group++) {
@@ -87,10 +101,10 @@ static void ic_dropset_filter_round(ic_dropset_filter filter, const char *field,
         uint64_t d = 0;
 
         for (; field != end; field += stride) {
-            a = 2 * a + ic_dropset_passes(filter, field);
-            b = 2 * b + ic_dropset_passes(filter, field + gap);
-            c = 2 * c + ic_dropset_passes(filter, field + 2 * gap);
-            d = 2 * d + ic_dropset_passes(filter, field + 3 * gap);
+            a = 2 * a + ic_dropset_passes(filter, field, ahead);
+            b = 2 * b + ic_dropset_passes(filter, field + gap, ahead);
+            c = 2 * c + ic_dropset_passes(filter, field + 2 * gap, ahead);
+            d = 2 * d + ic_dropset_passes(filter, field + 3 * gap, ahead);
         }
         masks[group] |= a;
         masks[group + groups] |= b;
@@ -99,16 +113,28 @@ static void ic_dropset_filter_round(ic_dropset_filter filter, const char *field,
     }
 }
 
-static inline size_t ic_dropset_lesser(size_t a, size_t b)
+static size_t ic_dropset_keep_singly(const ic_dropset *set,
+                                     const ic_buffer_pool *pool, uint32_t *ids,
+                                     size_t count)
 {
-    return a < b ? a : b;
+    size_t kept = 0;
+    size_t i;
+
+    for (i = 0; i < count; i++) {
+        ic_buffer_tag tag;
+
+        ic_dropset_read_tag(pool, ids[i], &tag);
+        ids[kept] = ids[i];
+        kept += ic_dropset_matches(set, &tag);
+    }
+    return kept;
 }
 
 /*
- * The scan has pushed a large set out of the cache. So the chains of several
- * buffers are fetched together, before any branch depends on them.
+ * A scan pushes a large set out of the cache. So the chains of many buffers
+ * are fetched together, before any branch depends on them.
  */
-size_t ic_internal_dropset_keep_matches(const ic_dropset *set,
+static size_t ic_dropset_keep_in_groups(const ic_dropset *set,
                                         const ic_buffer_pool *pool,
                                         uint32_t *ids, size_t count)
 {
@@ -127,16 +153,23 @@ size_t ic_internal_dropset_keep_matches(const ic_dropset *set,
             IC_PREFETCH(buckets[i]);
         }
         for (i = 0; i < length; i++)
-            IC_PREFETCH(
-                &set->entries[ic_dropset_lesser(*buckets[i], set->count)]);
+            IC_PREFETCH(set->entries +
+                        ic_dropset_lesser(*buckets[i], set->count));
         for (i = 0; i < length; i++) {
             ids[kept] = ids[done + i];
-            kept += set->databases == 0
-                        ? ic_dropset_chain_matches(set, *buckets[i], &tags[i])
-                        : ic_dropset_matches(set, &tags[i]);
+            kept += ic_dropset_chain_matches(set, *buckets[i], &tags[i]);
         }
     }
     return kept;
+}
+
+size_t ic_internal_dropset_keep_matches(const ic_dropset *set,
+                                        const ic_buffer_pool *pool,
+                                        uint32_t *ids, size_t count)
+{
+    if (set->count <= IC_DROPSET_FEW || set->databases != 0)
+        return ic_dropset_keep_singly(set, pool, ids, count);
+    return ic_dropset_keep_in_groups(set, pool, ids, count);
 }
 
 /* Replace the candidates by the matches among them; true if `ids` is full. */
@@ -162,16 +195,15 @@ static size_t ic_dropset_scan_round(ic_dropset_pass *pass, size_t first,
 {
     const ic_dropset *set = pass->set;
     const ic_buffer_pool *pool = pass->pool;
-    const char *start = ic_dropset_descriptor(pool, first);
     uint64_t masks[IC_DROPSET_MAX_ROUND / IC_DROPSET_GROUP] = {0};
     size_t group;
 
     if (set->count > set->databases)
-        ic_dropset_filter_round(set->filter, start + pool->number_offset,
-                                pool->stride, length, masks);
+        ic_dropset_filter_round(pass, pool->number_offset, first, length,
+                                masks);
     if (set->databases != 0)
-        ic_dropset_filter_round(set->filter, start + pool->database_offset,
-                                pool->stride, length, masks);
+        ic_dropset_filter_round(pass, pool->database_offset, first, length,
+                                masks);
 
     for (group = 0; group < length / IC_DROPSET_GROUP; group++) {
         size_t last = first + (group + 1) * IC_DROPSET_GROUP - 1;
@@ -198,7 +230,8 @@ static size_t ic_dropset_scan_rest(ic_dropset_pass *pass, size_t id, size_t end)
         const char *number =
             ic_dropset_descriptor(pool, id) + pool->number_offset;
 
-        if ((set->databases != 0 || ic_dropset_passes(set->filter, number)) &&
+        if ((set->databases != 0 ||
+             ic_dropset_passes(set->filter, number, 0)) &&
             ic_dropset_consider(pass, id))
             return id + 1;
     }
@@ -246,7 +279,7 @@ ic_status ic_dropset_scan(const ic_dropset *set, const ic_buffer_pool *pool,
      * start short and double, which keeps the waste in step with the progress.
      */
     round = IC_DROPSET_MIN_ROUND +
-            4 * ic_dropset_lesser(capacity, IC_DROPSET_MAX_ROUND);
+            ic_dropset_lesser(capacity, IC_DROPSET_MAX_ROUND);
     while (next < cursor->end && pass.found < capacity) {
         size_t length;
 

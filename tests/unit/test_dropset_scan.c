@@ -38,21 +38,22 @@ static void a_long_scan_resumes_at_any_capacity(void **state)
         COUNT = 21000
     };
     static const size_t capacities[] = {1, 7, 256, 1000, COUNT};
-    static const naive_scope scopes[] = {NAIVE_DATABASE, NAIVE_RELATION,
-                                         NAIVE_CUTOFF};
+    static const naive_scope scopes[] = {NAIVE_RELATION, NAIVE_CUTOFF,
+                                         NAIVE_RELATION, NAIVE_CUTOFF,
+                                         NAIVE_DATABASE};
     naive_pool pool = naive_pool_create(COUNT, 21, 1);
-    naive_set *set = naive_set_create(3, 1);
+    naive_set *set = naive_set_create(6, 1);
     uint64_t seed = 1;
 
     (void)state;
     for (size_t id = 0; id < COUNT; id++) {
-        uint32_t database = (uint32_t)random_below(&seed, 10);
+        uint32_t database = (uint32_t)random_below(&seed, 2);
 
         naive_pool_put(&pool, id,
-                       page_of(database, (uint32_t)random_below(&seed, 30)));
+                       page_of(database, (uint32_t)random_below(&seed, 8)));
     }
-    for (uint32_t i = 0; i < 3; i++) {
-        naive_set_add(set, (naive_drop){scopes[i], page_of(i, 20 + i)});
+    for (uint32_t i = 0; i < 5; i++) {
+        naive_set_add(set, (naive_drop){scopes[i], page_of(i % 2, i)});
         for (size_t c = 0; c < 5; c++) {
             ic_buffer_cursor cursor = {.next = c, .end = COUNT};
 
