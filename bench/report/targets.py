@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -69,14 +69,20 @@ class Part:
     title: str
     summary: str
 
-    def select(self, cells: Iterable[str]) -> set[str]:
-        """The cells under this part's name, and those its file names."""
+    def select(self, cells: list[str]) -> set[str]:
+        """The cells under this part's name, and all of any work it names."""
         patterns = [re.escape(self.name) + "/.*",
                     *(target.cells for target in self.targets),
                     *(plot.cells for plot in self.plots),
                     *(thread.cell for thread in self.threads)]
-        return {cell for cell in cells
-                if any(re.fullmatch(pattern, cell) for pattern in patterns)}
+        named = {work_of(cell) for cell in cells
+                 if any(re.fullmatch(pattern, cell) for pattern in patterns)}
+        return {cell for cell in cells if work_of(cell) in named}
+
+
+def work_of(cell: str) -> str:
+    """PART/WORK, thread/EFFECT or replay/TRACE, without variant or size."""
+    return "/".join(cell.split("/")[:2])
 
 
 def checked(table: Json) -> Json:

@@ -126,6 +126,20 @@ static void no_tag_is_special(void **state)
         "dropped=1 id_sum=4 resident=0\n");
 }
 
+/* So large a batch gets the plain scan, which sees empty buffers' tags too. */
+static void a_large_batch_passes_over_empty_buffers(void **state)
+{
+    static char trace[10000 * sizeof "drop 0 0 9999\n" + 128];
+    int used = sprintf(trace, "pool 9\nbuffer 2 0 0 5 0 0\nbuffer 3 0 0 6 0 0\n"
+                              "buffer 4 1 0 0 0 0\ndrop 0 0 5\ncommit\n");
+
+    (void)state;
+    for (int i = 0; i < 10000; i++)
+        used += sprintf(trace + used, "drop 0 0 %d\n", i);
+    sprintf(trace + used, "commit\n");
+    assert_outcome(trace, "dropped=2 id_sum=5 resident=1\n");
+}
+
 static void the_largest_pool_is_whole(void **state)
 {
     (void)state;
@@ -241,6 +255,7 @@ int main(void)
         cmocka_unit_test(listeners_hear_their_own_cache),
         cmocka_unit_test(a_batch_waits_for_its_commit),
         cmocka_unit_test(no_tag_is_special),
+        cmocka_unit_test(a_large_batch_passes_over_empty_buffers),
         cmocka_unit_test(the_largest_pool_is_whole),
         cmocka_unit_test(random_pools_agree_with_a_model),
     };

@@ -107,6 +107,11 @@ class Verdicts(unittest.TestCase):
 
 
 class TargetFiles(unittest.TestCase):
+    def test_a_part_has_its_own_cells_and_every_variant_of_its_effects(self):
+        own = ["a/x", "thread/e/p/n:1", "thread/e/q/n:2"]
+        part = part_of(Target("t", "thread/e/p/n:1", against="x"))
+        self.assertEqual(part.select([*own, "ab/x", "thread/f/n:1"]), set(own))
+
     def test_mistakes_are_named(self):
         part = '[part]\ntitle = "a"\nsummary = "b"\n'
         target = part + '[[target]]\ntitle = "t"\n'
