@@ -57,38 +57,21 @@ static IC_ALWAYS_INLINE void ic_heap_set_key(ic_heap *heap, uint32_t *link,
     ic_heap_link(heap, link, slot);
 }
 
-static IC_ALWAYS_INLINE void ic_heap_take_seat(ic_heap *heap, uint32_t slot,
-                                               uint64_t priority)
-{
-    size_t seat = ic_heap_seat(slot);
-
-    heap->head.waiting_ranks[seat] = priority ^ heap->head.flip;
-    heap->head.waiting_handles[seat] = heap->serial + slot;
-    ic_heap_toggle_seat(heap, seat);
-    heap->waiting++;
-    heap->storage.places[slot] = IC_HEAP_WAITING;
-}
-
-/* Move the seat's occupant into the tree, and give the newcomer its seat. */
-static IC_NOINLINE ic_status ic_heap_displace(ic_heap *heap, uint32_t slot,
-                                              uint64_t priority)
-{
-    ic_internal_heap_place(heap, ic_heap_seat(slot));
-    ic_heap_take_seat(heap, slot, priority);
-    return IC_OK;
-}
-
 /* Queue the entry that has just taken `slot`. */
 static IC_ALWAYS_INLINE ic_status ic_heap_admit(ic_heap *heap, uint32_t slot,
                                                 uint64_t priority)
 {
+    uint64_t rank = priority ^ heap->head.flip;
+    size_t seat = ic_heap_seat(slot);
+
     /* What a comparator looks at could change while the entry waited. */
-    if (IC_UNLIKELY(heap->options.compare != NULL))
-        return heap->rise(heap, ic_heap_extend(heap),
-                          priority ^ heap->head.flip, slot);
-    if (IC_UNLIKELY(ic_heap_seat_is_taken(heap, ic_heap_seat(slot))))
-        return ic_heap_displace(heap, slot, priority);
-    ic_heap_take_seat(heap, slot, priority);
+    if (heap->options.compare != NULL || ic_heap_seat_is_taken(heap, seat))
+        return heap->rise(heap, ic_heap_extend(heap), rank, slot);
+    heap->head.waiting_handles[seat] = heap->serial + slot;
+    heap->head.waiting_ranks[seat] = rank;
+    ic_heap_toggle_seat(heap, seat);
+    heap->waiting++;
+    heap->storage.places[slot] = IC_HEAP_WAITING;
     return IC_OK;
 }
 

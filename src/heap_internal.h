@@ -8,7 +8,7 @@
  * a single allocation.
  *
  * A new entry waits outside the tree, in the seat that its slot maps to, until
- * the order is needed or another entry wants that seat.
+ * the order is needed. If that seat is taken, it enters the tree at once.
  */
 #ifndef INVALCORE_SRC_HEAP_INTERNAL_H
 #define INVALCORE_SRC_HEAP_INTERNAL_H
@@ -111,9 +111,6 @@ IC_API uint32_t ic_internal_heap_forward(const ic_heap *heap,
 
 /* Set `rise` and `sink` to suit the options. */
 IC_API void ic_internal_heap_choose_sifters(ic_heap *heap);
-
-/* Move the entry in `seat` into the tree. */
-IC_API void ic_internal_heap_place(ic_heap *heap, size_t seat);
 
 /* Move every waiting entry into the tree. */
 IC_API void ic_internal_heap_settle(ic_heap *heap);

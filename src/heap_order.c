@@ -153,11 +153,6 @@ static IC_ALWAYS_INLINE void ic_heap_place(ic_heap *heap, size_t seat)
     ic_heap_rise(heap, ic_heap_extend(heap), rank, slot);
 }
 
-void ic_internal_heap_place(ic_heap *heap, size_t seat)
-{
-    ic_heap_place(heap, seat);
-}
-
 void ic_internal_heap_settle(ic_heap *heap)
 {
     size_t word;

@@ -10,6 +10,9 @@
 extern "C" {
 #endif
 
+/* Inline all that can be, and keep the link order from moving the timings. */
+#define HEAP_TIMED_LOOP __attribute__((noinline, flatten, aligned(64)))
+
 /* The kinds of work; a contender enters some of them. */
 enum {
     HEAP_REPLAY = 1, /* the reorder traces */

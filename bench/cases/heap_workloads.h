@@ -53,7 +53,7 @@ static heap_outcome replay_events(queue *q, const reorder_trace *trace,
         }
         queue_grow(q, id, bytes);
         outcome.total += bytes;
-        while (outcome.total >= limit) {
+        while (__builtin_expect(outcome.total >= limit, 0)) {
             const heap_item largest = queue_pop(q);
 
             outcome.total -= largest.priority;
@@ -65,10 +65,11 @@ static heap_outcome replay_events(queue *q, const reorder_trace *trace,
 }
 
 /* A server cannot know how many transactions will come, so none reserves. */
-__attribute__((noinline, flatten)) static heap_outcome
-replay_once(bench_state *timed, const heap_contender *contender,
-            const reorder_trace *trace, uint32_t *evicted,
-            uint64_t *comparisons)
+HEAP_TIMED_LOOP static heap_outcome replay_once(bench_state *timed,
+                                                const heap_contender *contender,
+                                                const reorder_trace *trace,
+                                                uint32_t *evicted,
+                                                uint64_t *comparisons)
 {
     const heap_setup setup = {contender, trace->slots, false, trace->limit,
                               comparisons};
@@ -145,8 +146,8 @@ static void run_thread(bench_state *state, const void *argument)
  * The classic hold model, plus an update: new priorities fall at random among
  * those queued, so the queue stays in one steady state.
  */
-__attribute__((noinline, flatten)) static uint64_t
-mix_once(queue *q, const heap_input *input, uint64_t *last_popped)
+HEAP_TIMED_LOOP static uint64_t mix_once(queue *q, const heap_input *input,
+                                         uint64_t *last_popped)
 {
     const heap_step *end = input->steps + input->step_count;
     uint64_t top = *last_popped;
@@ -187,8 +188,8 @@ static void run_mix(bench_state *state, const void *argument)
 
 #endif
 
-__attribute__((noinline, flatten)) static uint64_t
-drain_once(queue *q, const heap_input *input, size_t n)
+HEAP_TIMED_LOOP static uint64_t drain_once(queue *q, const heap_input *input,
+                                           size_t n)
 {
     const heap_item *item = input->items;
     uint64_t digest = 0;

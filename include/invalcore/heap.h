@@ -115,7 +115,8 @@ IC_API ic_status ic_internal_heap_add(ic_heap *heap, ic_heap_handle handle,
  * @{ */
 
 /**
- * Make an empty heap. `options` may be NULL. O(1), allocates once.
+ * Make an empty heap. `options` may be NULL. O(1), allocates once,
+ * invalidates nothing.
  *
  * @return IC_OK, IC_INVALID for a bad option, or IC_NO_MEMORY.
  */
@@ -124,7 +125,7 @@ IC_API IC_NODISCARD ic_status ic_heap_create(const ic_heap_options *options,
 
 /**
  * Free the heap, but not what its entries point to. NULL is ignored. O(1),
- * never allocates.
+ * never allocates. Invalidates the heap and every handle.
  */
 IC_API void ic_heap_destroy(ic_heap *heap);
 
@@ -149,7 +150,7 @@ IC_API void ic_heap_clear(ic_heap *heap);
  *
  * @return IC_OK, or IC_NO_MEMORY with the heap as usable as before.
  */
-IC_API IC_NODISCARD ic_status ic_heap_shrink(ic_heap *heap);
+IC_API ic_status ic_heap_shrink(ic_heap *heap);
 
 /** The number of entries. O(1), never allocates, invalidates nothing. */
 IC_API size_t ic_heap_count(const ic_heap *heap);
@@ -334,7 +335,7 @@ IC_API ic_status ic_heap_find_by_key(const ic_heap *heap, uint64_t key,
                                      ic_heap_entry *entry);
 
 /**
- * As ic_heap_set_priority(). O(log n), never allocates, invalidates nothing.
+ * Give an entry a new priority. O(log n), never allocates, invalidates nothing.
  *
  * @return IC_OK, IC_NOT_FOUND or IC_INVALID.
  */
@@ -342,7 +343,7 @@ IC_API ic_status ic_heap_set_priority_by_key(ic_heap *heap, uint64_t key,
                                              uint64_t priority);
 
 /**
- * As ic_heap_add(). O(log n), never allocates, invalidates nothing.
+ * Raise an entry's priority. O(log n), never allocates, invalidates nothing.
  *
  * @return IC_OK, IC_NOT_FOUND, IC_OVERFLOW or IC_INVALID.
  */
@@ -350,7 +351,8 @@ IC_API ic_status ic_heap_add_by_key(ic_heap *heap, uint64_t key,
                                     uint64_t amount);
 
 /**
- * As ic_heap_subtract(). O(log n), never allocates, invalidates nothing.
+ * Lower an entry's priority; at 0 it stays in the heap. O(log n), never
+ * allocates, invalidates nothing.
  *
  * @return IC_OK, IC_NOT_FOUND, IC_UNDERFLOW or IC_INVALID.
  */
@@ -358,8 +360,8 @@ IC_API ic_status ic_heap_subtract_by_key(ic_heap *heap, uint64_t key,
                                          uint64_t amount);
 
 /**
- * As ic_heap_set_data(). O(log n) with a comparator, otherwise O(1); never
- * allocates, invalidates nothing.
+ * Give an entry a pointer; see ic_heap_set_data(). O(log n) with a comparator,
+ * otherwise O(1); never allocates, invalidates nothing.
  *
  * @return IC_OK, IC_NOT_FOUND or IC_INVALID.
  */
@@ -367,8 +369,8 @@ IC_API ic_status ic_heap_set_data_by_key(ic_heap *heap, uint64_t key,
                                          void *data);
 
 /**
- * As ic_heap_remove(). O(log n), never allocates. Invalidates that entry's
- * handle.
+ * Remove an entry. `removed` may be NULL. O(log n), never allocates.
+ * Invalidates that entry's handle.
  *
  * @return IC_OK, IC_NOT_FOUND or IC_INVALID.
  */
@@ -381,19 +383,28 @@ IC_API ic_status ic_heap_remove_by_key(ic_heap *heap, uint64_t key,
  * to the integer; to change a converted double, set its priority.
  * @{ */
 
-/** The priority that stands for `value`. O(1), never allocates. */
+/**
+ * The priority that stands for `value`. O(1), never allocates, invalidates
+ * nothing.
+ */
 IC_API uint64_t ic_heap_priority_from_int64(int64_t value);
 
-/** The inverse of ic_heap_priority_from_int64(). O(1), never allocates. */
+/**
+ * The inverse of ic_heap_priority_from_int64(). O(1), never allocates,
+ * invalidates nothing.
+ */
 IC_API int64_t ic_heap_priority_to_int64(uint64_t priority);
 
 /**
  * The priority that stands for `value`. -0.0 lies just below 0.0, and a NaN
- * beyond the infinity of its sign. O(1), never allocates.
+ * beyond the infinity of its sign. O(1), never allocates, invalidates nothing.
  */
 IC_API uint64_t ic_heap_priority_from_double(double value);
 
-/** The inverse of ic_heap_priority_from_double(). O(1), never allocates. */
+/**
+ * The inverse of ic_heap_priority_from_double(). O(1), never allocates,
+ * invalidates nothing.
+ */
 IC_API double ic_heap_priority_to_double(uint64_t priority);
 
 /** @} */
