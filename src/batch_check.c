@@ -3,8 +3,7 @@
 
 ic_batch_stats ic_batch_get_stats(const ic_batch *batch)
 {
-    ic_batch_stats stats = {.count = batch->count,
-                            .capacity = batch->capacity,
+    ic_batch_stats stats = {.capacity = batch->capacity,
                             .marks = batch->depth - 1,
                             .bytes = ic_internal_batch_bytes(batch)};
     size_t position;

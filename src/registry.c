@@ -206,7 +206,7 @@ size_t ic_registry_count(const ic_registry *registry)
 
 ic_registry_stats ic_registry_get_stats(const ic_registry *registry)
 {
-    ic_registry_stats stats = {.count = registry->count};
+    ic_registry_stats stats = {.capacity = registry->capacity / 2};
     size_t position;
 
     for (position = 0; position < registry->used; position++) {
@@ -221,6 +221,8 @@ ic_registry_stats ic_registry_get_stats(const ic_registry *registry)
         if (length > stats.longest_bucket)
             stats.longest_bucket = length;
     }
+    if (stats.capacity < registry->count)
+        stats.capacity = registry->count;
     stats.bytes = ic_registry_object_size(registry->head.bucket_count) +
                   registry->capacity * sizeof(ic_registry_entry);
     return stats;

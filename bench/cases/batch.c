@@ -164,17 +164,19 @@ static tally generate(workload *work, uint64_t *compared)
     return expected;
 }
 
-/* Hash slots read for each message, over one command. */
-static double count_probes(workload *work)
+/* Hash slots read for each message; a short command is not hashed. */
+static void report_probes(bench_state *state, workload *work)
 {
-    ic_batch_stats stats;
+    uint64_t probes;
 
     for (size_t i = 0; i < work->shape.length; i++)
         listeners_require_ok(ic_batch_add(
             work->batch,
             (ic_message){.database = DATABASE, .value = work->relations[i]}));
-    stats = ic_batch_get_stats(work->batch);
-    return (double)stats.probes / (double)stats.count;
+    probes = ic_batch_get_stats(work->batch).probes;
+    if (probes > 0)
+        bench_counter(state, "comparisons",
+                      (double)probes / (double)ic_batch_count(work->batch));
 }
 
 static void run_transactions(bench_state *state, const void *argument)
@@ -209,8 +211,8 @@ static void run_transactions(bench_state *state, const void *argument)
     else if (shape.contender != INVALCORE)
         bench_counter(state, "comparisons",
                       (double)compared / (double)work.total);
-    else if (count_probes(&work) > 0)
-        bench_counter(state, "comparisons", count_probes(&work));
+    else
+        report_probes(state, &work);
     ic_batch_destroy(work.batch);
     free(work.list.messages);
     free(work.relations);

@@ -37,7 +37,7 @@ extern "C" {
 /** The most messages in one ic_batch_portion. */
 #define IC_BATCH_PORTION_LENGTH 64
 
-/** The mark before all messages. It is always open. */
+/** The mark before all messages. Nothing closes or invalidates it. */
 #define IC_BATCH_START ((ic_batch_mark)0)
 
 /** A set of messages. Only memory and the caller's cap limit their number. */
@@ -102,16 +102,16 @@ typedef struct ic_batch_portion {
 
 /** What a batch holds. */
 typedef struct ic_batch_stats {
-    size_t count;    /**< Messages, run ones included. */
-    size_t pending;  /**< Messages not run yet. */
-    size_t capacity; /**< Messages that fit without allocating. */
-    size_t marks;    /**< Open marks, IC_BATCH_START aside. */
-    size_t probes;   /**< Hash slots read to find each hashed message once. */
     size_t bytes;    /**< Memory held, the batch itself included. */
+    size_t capacity; /**< Messages that fit without allocating. */
+    size_t pending;  /**< Messages not run yet. */
+    size_t marks;    /**< Open marks, IC_BATCH_START aside. */
+    uint64_t probes; /**< Hash slots read to find each hashed message once. */
 } ic_batch_stats;
 
 /**
  * Make an empty batch; `options` may be NULL. O(kinds), allocates once.
+ * Invalidates nothing.
  *
  * @return IC_OK, IC_NO_MEMORY, IC_TOO_LARGE beyond IC_BATCH_MAX_KINDS or
  * IC_BATCH_MAX_CLASSES, or IC_INVALID for options that make no sense.
@@ -119,34 +119,37 @@ typedef struct ic_batch_stats {
 IC_API IC_NODISCARD ic_status ic_batch_create(const ic_batch_options *options,
                                               ic_batch **result);
 
-/** Free a batch, which voids its marks; NULL is ignored. O(1). */
+/**
+ * Free a batch; NULL is ignored. O(1), never allocates. Invalidates the batch
+ * and its marks.
+ */
 IC_API void ic_batch_destroy(ic_batch *batch);
 
 /**
  * Make room for `count` messages in all, or for the cap if that is lower.
- * O(count), may allocate, keeps marks valid.
+ * O(count), may allocate. Invalidates nothing.
  *
  * @return IC_OK or IC_NO_MEMORY.
  */
 IC_API IC_NODISCARD ic_status ic_batch_reserve(ic_batch *batch, size_t count);
 
 /**
- * Forget all messages and any overflow, and keep the memory. All marks
- * become stale. O(1), never allocates.
+ * Forget all messages and any overflow, and keep the memory. O(1), never
+ * allocates. Invalidates all marks.
  */
 IC_API void ic_batch_clear(ic_batch *batch);
 
 /**
  * Give back spare room, reserved room included. O(messages + marks), may
- * allocate, keeps marks valid.
+ * allocate. Invalidates nothing.
  *
  * @return IC_OK, or IC_NO_MEMORY, which is harmless.
  */
-IC_API IC_NODISCARD ic_status ic_batch_shrink(ic_batch *batch);
+IC_API ic_status ic_batch_shrink(ic_batch *batch);
 
 /**
  * Add a pending message, unless an earlier one stands for it. O(1) amortised,
- * allocates when room runs out, keeps marks valid.
+ * allocates when room runs out. Invalidates nothing.
  *
  * @return IC_OK, whether it was kept, merged or overflowed the batch;
  * IC_NO_MEMORY; or IC_INVALID for a kind that was not declared.
@@ -155,9 +158,9 @@ IC_API IC_NODISCARD ic_status ic_batch_add(ic_batch *batch, ic_message message);
 
 /**
  * Add every message of `source`, run or not, under the rules of `batch`. If
- * `source` has overflowed, so does `batch`, cap or no cap. O(messages in
- * `source`) amortised, allocates unless all of them would fit, keeps marks
- * valid.
+ * `source` has overflowed, so does `batch`, cap or no cap.
+ * O(messages in `source`) amortised, allocates unless all of them would fit.
+ * Invalidates nothing.
  *
  * @return IC_OK, IC_NO_MEMORY, or IC_INVALID if the two are one batch or a
  * message has a kind that `batch` did not declare.
@@ -166,9 +169,9 @@ IC_API IC_NODISCARD ic_status ic_batch_merge(ic_batch *batch,
                                              const ic_batch *source);
 
 /**
- * Open a mark after the messages so far, inside any marks that are open.
- * O(1) amortised, may allocate if more than three are then open, keeps other
- * marks valid.
+ * Open a mark after the messages so far, inside any marks that are open. O(1)
+ * amortised, may allocate if more than three are then open. Invalidates
+ * nothing.
  *
  * @return IC_OK or IC_NO_MEMORY.
  */
@@ -176,9 +179,9 @@ IC_API IC_NODISCARD ic_status ic_batch_set_mark(ic_batch *batch,
                                                 ic_batch_mark *mark);
 
 /**
- * Close `mark` and leave its messages, run or pending, to the mark around it:
- * a subtransaction's commit. It and the marks inside it become stale.
- * O(1) for the innermost mark, else O(log marks); never allocates.
+ * Close `mark` and leave its messages, run or pending, to the mark around it: a
+ * subtransaction's commit. O(1) for the innermost mark, else O(log marks);
+ * never allocates. Invalidates the mark and those inside it.
  *
  * @return IC_OK or IC_STALE.
  */
@@ -186,12 +189,12 @@ IC_API ic_status ic_batch_merge_mark(ic_batch *batch, ic_batch_mark mark);
 
 /**
  * Undo what came after `mark`: an abort. Pending messages are discarded; run
- * ones are handed to `handler`, unless it is NULL, and then discarded. The
- * mark and those inside it become stale. Messages that the handler adds stay.
- * O(messages after the mark + log messages), never allocates.
+ * ones are handed to `handler`, unless it is NULL, and then discarded. Messages
+ * that the handler adds stay. O(messages after the mark + log messages), never
+ * allocates. Invalidates the mark and those inside it.
  *
- * After a longjmp the mark is still open and its run messages are still
- * there, so rolling back again hands back all of them.
+ * After a longjmp the mark is still open and its run messages are still there,
+ * so rolling back again hands back all of them.
  *
  * @return IC_OK or IC_STALE.
  */
@@ -201,11 +204,11 @@ IC_API ic_status ic_batch_rollback(ic_batch *batch, ic_batch_mark mark,
 /**
  * Run the pending messages that came after `since`, those that `handler` adds
  * included, until none is left or the handler closes the mark. O(1) amortised
- * for each message, never allocates, keeps marks valid.
+ * for each message, never allocates. Invalidates nothing.
  *
- * A message counts as run before its handler is called. So one that throws
- * is not run again, the rest stay pending, and a nested call runs them in
- * the outer call's place.
+ * A message counts as run before its handler is called. So one that throws is
+ * not run again, the rest stay pending, and a nested call runs them in the
+ * outer call's place.
  *
  * @return IC_OK, IC_STALE, or IC_INVALID for a NULL handler.
  */
@@ -215,7 +218,7 @@ IC_API ic_status ic_batch_run(ic_batch *batch, ic_batch_mark since,
 /**
  * Copy out the next messages that ic_batch_run() would run, and count them as
  * run: the way to feed ic_registry_dispatch_batch(). Call it until it fails.
- * O(1) amortised for each message, never allocates, keeps marks valid.
+ * O(1) amortised for each message, never allocates. Invalidates nothing.
  *
  * @return IC_OK, IC_NOT_FOUND if none is pending after `since`, or IC_STALE.
  */
@@ -223,9 +226,10 @@ IC_API ic_status ic_batch_take(ic_batch *batch, ic_batch_mark since,
                                ic_batch_portion *portion);
 
 /**
- * Show `handler` the selected messages that came after `since`, without
- * running them. Those that it adds or discards meanwhile are left out.
- * O(messages after the mark + log messages), never allocates.
+ * Show `handler` the selected messages that came after `since`, without running
+ * them. Those that it adds or discards meanwhile are left out.
+ * O(messages after the mark + log messages), never allocates. Invalidates
+ * nothing.
  *
  * @return IC_OK, IC_STALE, or IC_INVALID for a NULL handler or an unknown
  * selection.
@@ -235,7 +239,8 @@ IC_API ic_status ic_batch_visit(const ic_batch *batch, ic_batch_mark since,
                                 ic_batch_handler handler, void *context);
 
 /**
- * Whether the batch has passed its cap. O(1), never allocates.
+ * Whether the batch has passed its cap. O(1), never allocates. Invalidates
+ * nothing.
  *
  * It then holds no messages, and hands out one reset in place of any that it
  * would have handed out, whatever the mark. Each addition makes the reset
@@ -244,15 +249,18 @@ IC_API ic_status ic_batch_visit(const ic_batch *batch, ic_batch_mark since,
  */
 IC_API bool ic_batch_overflowed(const ic_batch *batch);
 
-/** The number of messages, run ones included. O(1), never allocates. */
+/**
+ * The number of messages, run ones included. O(1), never allocates. Invalidates
+ * nothing.
+ */
 IC_API size_t ic_batch_count(const ic_batch *batch);
 
-/** Measure a batch. O(messages), never allocates. */
+/** Measure a batch. O(messages), never allocates. Invalidates nothing. */
 IC_API ic_batch_stats ic_batch_get_stats(const ic_batch *batch);
 
 /**
  * Audit every invariant and name the first fault, or return NULL.
- * O(capacity + messages x marks), never allocates.
+ * O(capacity + messages x marks), never allocates. Invalidates nothing.
  */
 IC_API const char *ic_batch_check(const ic_batch *batch);
 

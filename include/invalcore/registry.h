@@ -73,27 +73,31 @@ typedef struct ic_registry_routing {
 
 /** What a registry holds. */
 typedef struct ic_registry_stats {
-    size_t count;          /**< Callbacks. */
+    size_t bytes;          /**< Memory held, the registry itself included. */
+    size_t capacity;       /**< Callbacks that are sure to fit. */
     size_t buckets_in_use; /**< Buckets with at least one. */
     size_t longest_bucket; /**< Callbacks in the fullest bucket. */
-    size_t bytes;          /**< Memory held, the registry itself included. */
 } ic_registry_stats;
 
 /**
  * Make an empty registry; `options` may be NULL. O(buckets), allocates once.
+ * Invalidates nothing.
  *
- * @return IC_OK, IC_NO_MEMORY, IC_TOO_LARGE beyond IC_REGISTRY_MAX_BUCKETS,
- * or IC_INVALID for an allocator that can only release.
+ * @return IC_OK, IC_NO_MEMORY, IC_TOO_LARGE beyond IC_REGISTRY_MAX_BUCKETS, or
+ * IC_INVALID for an allocator that can only release.
  */
 IC_API IC_NODISCARD ic_status
 ic_registry_create(const ic_registry_options *options, ic_registry **result);
 
-/** Free a registry, which voids its tokens; NULL is ignored. O(1). */
+/**
+ * Free a registry; NULL is ignored. O(1), never allocates. Invalidates the
+ * registry and its tokens.
+ */
 IC_API void ic_registry_destroy(ic_registry *registry);
 
 /**
  * Make room, so that registering does not allocate while it leaves at most
- * `count` callbacks. O(callbacks), may allocate, keeps tokens valid.
+ * `count` callbacks. O(callbacks), may allocate. Invalidates nothing.
  *
  * @return IC_OK or IC_NO_MEMORY.
  */
@@ -101,23 +105,23 @@ IC_API IC_NODISCARD ic_status ic_registry_reserve(ic_registry *registry,
                                                   size_t count);
 
 /**
- * Unregister everything and keep the memory. All tokens become stale.
- * O(callbacks), never allocates.
+ * Unregister everything and keep the memory. O(callbacks), never allocates.
+ * Invalidates all tokens.
  */
 IC_API void ic_registry_clear(ic_registry *registry);
 
 /**
- * Give back spare room, reserved room included. O(callbacks), may allocate,
- * keeps tokens valid.
+ * Give back spare room, reserved room included. O(callbacks), may allocate.
+ * Invalidates nothing.
  *
  * @return IC_OK, or IC_NO_MEMORY, which is harmless.
  */
-IC_API IC_NODISCARD ic_status ic_registry_shrink(ic_registry *registry);
+IC_API ic_status ic_registry_shrink(ic_registry *registry);
 
 /**
  * Put `callback` last in `bucket`. Registered twice, it is called twice.
- * `token` may be NULL. O(1) amortised, allocates when room runs out, keeps
- * other tokens valid.
+ * `token` may be NULL. O(1) amortised, allocates when room runs out.
+ * Invalidates nothing.
  *
  * @return IC_OK, IC_NO_MEMORY, or IC_INVALID for a NULL callback or a bucket
  * that the registry does not have.
@@ -127,8 +131,8 @@ IC_API IC_NODISCARD ic_status ic_registry_register(
     void *context, ic_registry_token *token);
 
 /**
- * Remove one registration; only its token becomes stale. O(log callbacks)
- * amortised, never allocates.
+ * Remove one registration. O(log callbacks) amortised, never allocates.
+ * Invalidates only that token.
  *
  * @return IC_OK or IC_STALE.
  */
@@ -193,7 +197,7 @@ static inline void ic_internal_registry_deliver(const ic_registry *registry,
 
 /**
  * Whether `bucket` has a callback; false for a bucket that does not exist.
- * O(1), inline, never allocates.
+ * O(1), inline, never allocates. Invalidates nothing.
  */
 static inline bool ic_registry_has_callbacks(const ic_registry *registry,
                                              uint32_t bucket)
@@ -205,7 +209,8 @@ static inline bool ic_registry_has_callbacks(const ic_registry *registry,
 
 /**
  * Call the callbacks of `bucket`, oldest first. Any number is a valid bucket.
- * O(its callbacks), an inline test if it has none; never allocates.
+ * O(its callbacks), an inline test if it has none; never allocates. Invalidates
+ * nothing.
  */
 static inline void ic_registry_dispatch(ic_registry *registry, uint32_t bucket,
                                         ic_message message)
@@ -223,13 +228,13 @@ static inline void ic_registry_dispatch(ic_registry *registry, uint32_t bucket,
  * Dispatch `messages` in order, faster than one at a time. With a NULL
  * `routing`, each goes to the bucket that its id names. The messages and the
  * routing must not change during the call. O(messages + callbacks called),
- * never allocates.
+ * never allocates. Invalidates nothing.
  *
  * `next`, unless NULL, is a cursor: dispatch starts at that index and leaves
  * `count` in it. It moves past a message before that message's first callback
  * runs. So after a longjmp the message that threw is at `*next - 1` and a
- * second call resumes after it, and a nested call with the same cursor
- * delivers the outer call's remaining messages in its place.
+ * second call resumes after it, and a nested call with the same cursor delivers
+ * the outer call's remaining messages in its place.
  */
 IC_API void ic_registry_dispatch_batch(ic_registry *registry,
                                        const ic_registry_routing *routing,
@@ -238,26 +243,27 @@ IC_API void ic_registry_dispatch_batch(ic_registry *registry,
 
 /**
  * Call every callback with a NULL message, in order of registration whatever
- * its bucket. O(callbacks), never allocates.
+ * its bucket. O(callbacks), never allocates. Invalidates nothing.
  */
 IC_API void ic_registry_reset(ic_registry *registry);
 
 /**
- * The same for the `count` buckets from `first` on, for a host that resets
- * one kind of cache before another. O(all callbacks), never allocates.
+ * The same for the `count` buckets from `first` on, for a host that resets one
+ * kind of cache before another. O(all callbacks), never allocates. Invalidates
+ * nothing.
  */
 IC_API void ic_registry_reset_range(ic_registry *registry, uint32_t first,
                                     uint32_t count);
 
-/** The number of callbacks. O(1), never allocates. */
+/** The number of callbacks. O(1), never allocates. Invalidates nothing. */
 IC_API size_t ic_registry_count(const ic_registry *registry);
 
-/** Measure a registry. O(callbacks), never allocates. */
+/** Measure a registry. O(callbacks), never allocates. Invalidates nothing. */
 IC_API ic_registry_stats ic_registry_get_stats(const ic_registry *registry);
 
 /**
  * Audit every invariant and name the first fault, or return NULL.
- * O(buckets + callbacks), never allocates.
+ * O(buckets + callbacks), never allocates. Invalidates nothing.
  */
 IC_API const char *ic_registry_check(const ic_registry *registry);
 

@@ -341,7 +341,7 @@ static void compare(const world *w, const subject *s)
         pending += !s->list.items[i].run;
     REQUIRE(ic_batch_count(s->batch) == s->list.count);
     REQUIRE(ic_batch_overflowed(s->batch) == s->list.overflowed);
-    REQUIRE(stats.count == s->list.count && stats.pending == pending);
+    REQUIRE(stats.pending == pending);
     REQUIRE(stats.marks == s->list.innermost);
     REQUIRE(s->list.cap == 0 || stats.capacity <= s->list.cap);
     REQUIRE(stats.bytes + ic_batch_get_stats(other->batch).bytes ==

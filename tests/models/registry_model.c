@@ -236,7 +236,7 @@ static ic_status add_registration(world *w)
     *r = (registration){.world = w,
                         .bucket = (uint32_t)choose_below(w->source, BUCKETS),
                         .live = true};
-    w->faulty.forbidden = w->live < w->reserved;
+    w->faulty.forbidden = w->live < ic_registry_get_stats(w->registry).capacity;
     status = ic_registry_register(w->registry, r->bucket, hear, r, &r->token);
     if (status == IC_OK) {
         REQUIRE(r->token > (w->made > 0 ? r[-1].token : 0));
@@ -298,7 +298,8 @@ static void compare(const world *w)
             longest = lengths[bucket];
     }
     REQUIRE(ic_registry_count(w->registry) == w->live);
-    REQUIRE(stats.count == w->live && stats.bytes == w->faulty.live_bytes);
+    REQUIRE(stats.capacity >= w->live && stats.capacity >= w->reserved);
+    REQUIRE(stats.bytes == w->faulty.live_bytes);
     REQUIRE(stats.buckets_in_use == in_use && stats.longest_bucket == longest);
 }
 
