@@ -47,13 +47,13 @@ static void a_long_scan_resumes_at_any_capacity(void **state)
 
     (void)state;
     for (size_t id = 0; id < COUNT; id++) {
-        uint32_t database = (uint32_t)random_below(&seed, 2);
+        uint32_t database = 100 + (uint32_t)random_below(&seed, 2);
 
         naive_pool_put(&pool, id,
                        page_of(database, (uint32_t)random_below(&seed, 8)));
     }
     for (uint32_t i = 0; i < 5; i++) {
-        naive_set_add(set, (naive_drop){scopes[i], page_of(i % 2, i)});
+        naive_set_add(set, (naive_drop){scopes[i], page_of(100 + i % 2, i)});
         for (size_t c = 0; c < 5; c++) {
             ic_buffer_cursor cursor = {.next = c, .end = COUNT};
 
