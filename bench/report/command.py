@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import ReportError, machine, page, publish, summary
 from .headlines import load_headlines
-from .results import Json, Run, load_run, natural_order, parse_run
+from .results import Json, load_run, natural_order, parse_run
 from .runner import Program, run_cells
 from .targets import Part, load_parts, unmatched
 
@@ -76,19 +76,15 @@ def measure(program: Program, parts: list[Part], filters: list[str]) -> Json:
     return document
 
 
-def present(options: argparse.Namespace, parts: list[Part], run: Run,
-            root: Path) -> None:
-    headlines = load_headlines(root / "bench" / "headlines.toml")
-    path = options.output / "report.html"
-    path.write_text(page.render(parts, run, headlines.contenders),
-                    encoding="utf-8")
-    print(f"Wrote {path}\n\n"
-          + summary.render(parts, run, headlines.contenders))
+def write(path: Path, text: str) -> None:
+    path.write_text(text, encoding="utf-8")
+    print(f"Wrote {path}")
 
 
 def run_and_report(options: argparse.Namespace, root: Path) -> list[str]:
     """Returns the faults that make the run a failure."""
-    parts = load_parts(root / "bench" / "targets")
+    headlines = load_headlines(root / "bench" / "headlines.toml")
+    parts = headlines.arranged(load_parts(root / "bench" / "targets"))
     faults = []
     if options.publish:
         publish.check_documents(root)
@@ -105,19 +101,19 @@ def run_and_report(options: argparse.Namespace, root: Path) -> list[str]:
         document = measure(program, parts, options.filters)
         run = parse_run(document)
         if options.tier != "smoke":
-            path = options.output / "results.json"
-            path.write_text(json.dumps(document, indent=1), encoding="utf-8")
-            print(f"Wrote {path}")
+            write(options.output / "results.json",
+                  json.dumps(document, indent=1))
     faults += [f"{cell} failed" for cell in run.context["failures"]]
 
     if options.tier != "smoke":
-        present(options, parts, run, root)
+        write(options.output / "report.html",
+              page.render(parts, run, headlines))
+        print("\n" + summary.render(parts, run, headlines))
     elif not faults:
         cases = sum(len(c.measurements) for c in run.cells + run.own_traces)
         print(f"All {cases} cases gave the right answer.")
     if options.publish and not faults:
-        publish.publish(root, parts, run,
-                        load_headlines(root / "bench" / "headlines.toml"))
+        publish.publish(root, parts, run, headlines)
         print("Published the figures in " + " and ".join(publish.DOCUMENTS))
     return faults
 

@@ -5,9 +5,10 @@ from html import escape
 from pathlib import Path
 
 from . import machine, plots, views
+from .headlines import Headlines
 from .results import Cell, Run
 from .tables import Table
-from .targets import Part, Plot
+from .targets import Part
 
 INTRODUCTION = (
     "libinvalcore replaces a database server's scans of everything with "
@@ -50,12 +51,11 @@ def folded(summary: str, content: Table) -> str:
             f"{content.html()}</details>\n")
 
 
-def picture(plot: Plot, run: Run) -> str:
-    panels = plots.panels_of(plot, run)
+def picture(title: str, panels: list[plots.Panel]) -> str:
     if not panels:
         return ""
     encoded = base64.b64encode(plots.render(panels).encode()).decode()
-    return (f'<h3>{escape(plot.title)}</h3>\n<img alt="{escape(plot.title)}" '
+    return (f'<h3>{escape(title)}</h3>\n<img alt="{escape(title)}" '
             f'src="data:image/svg+xml;base64,{encoded}">\n')
 
 
@@ -67,23 +67,27 @@ def part_section(part: Part, cells: list[Cell], run: Run) -> str:
         paragraph(part.summary),
         table(views.targets(part, run)),
         folded("The targets, cell by cell", views.target_cells(comparisons)),
-        *(picture(plot, run) for plot in part.plots),
+        *(picture(plot.title, plots.panels_of(plot, run))
+          for plot in part.plots),
         *(table(views.counter(cells, metric), title)
           for metric, title in SHOWN_COUNTERS.items()),
         folded("Every measurement", views.measurements(cells))])
 
 
-def sections(parts: list[Part], run: Run, contenders: str) -> list[Section]:
+def sections(parts: list[Part], run: Run, headlines: Headlines) -> list[Section]:
     names = [cell.name for cell in run.cells]
     chosen = [(part, part.select(names)) for part in parts]
     claimed = {name for _, own in chosen for name in own}
     return [
         ("Your traces", table(views.traces(run.own_traces, "invalcore.*"))
          + table(views.measurements(run.own_traces))),
-        ("Traces", table(views.traces(run.cells, contenders),
+        ("Traces", table(views.traces(run.cells, headlines.contenders),
                          note=views.TRACES_NOTE)),
-        ("The threads", table(views.threads(parts, run),
-                              note=views.THREADS_NOTE)),
+        ("The threads",
+         picture("How the cost grows",
+                 plots.titled_panels(headlines.panels, run))
+         + table(views.threads(parts, run), "Their ratios and ours",
+                 views.THREADS_NOTE)),
         ("Losses", table(views.misses(parts, run), "Missed targets")
          + table(views.lost(run), "Where a rival is faster",
                  views.LOSSES_NOTE)),
@@ -107,10 +111,9 @@ def opening(parts: list[Part], run: Run) -> str:
         f"<dl>\n{facts}</dl>\n"])
 
 
-def render(parts: list[Part], run: Run, contenders: str) -> str:
-    """`contenders` picks ours for the table of traces."""
+def render(parts: list[Part], run: Run, headlines: Headlines) -> str:
     shown = [(escape(title), body)
-             for title, body in sections(parts, run, contenders) if body]
+             for title, body in sections(parts, run, headlines) if body]
     links = " ".join(f'<a href="#section-{at}">{title}</a>'
                      for at, (title, _) in enumerate(shown))
     body = "".join(f'<h2 id="section-{at}">{title}</h2>\n{body}'

@@ -4,7 +4,7 @@ import io
 import itertools
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import matplotlib  # type: ignore
@@ -71,6 +71,12 @@ def panels_of(plot: Plot, run: Run) -> list[Panel]:
             for metric in metrics if (lines := lines_of(cells, plot, metric))]
 
 
+def titled_panels(plots: list[Plot], run: Run) -> list[Panel]:
+    """The first panel of each plot that has one, under the plot's title."""
+    return [replace(panel, title=plot.title)
+            for plot in plots for panel in panels_of(plot, run)[:1]]
+
+
 def styles_of(panels: list[Panel]) -> dict[str, dict[str, Any]]:
     """A contender looks the same in every panel. Ours have solid lines."""
     ours, others = itertools.cycle(OUR_COLOURS), itertools.cycle(OTHER_COLOURS)
@@ -83,8 +89,11 @@ def styles_of(panels: list[Panel]) -> dict[str, dict[str, Any]]:
                                                      else others),
             "linestyle": "-" if is_ours else "--",
             "linewidth": 1.9 if is_ours else 1.2,
-            "zorder": 3 if is_ours else 2,
-            "marker": marker, "markersize": 3.5}
+            "marker": marker,
+            # Hollow and on top, so that lines which coincide both show.
+            "zorder": 2 if is_ours else 3,
+            "fillstyle": "full" if is_ours else "none",
+            "markersize": 3.5 if is_ours else 5.5}
     return styles
 
 
@@ -104,7 +113,7 @@ def draw_line(axes: Any, name: str, series: Series, metric: str,
 def label_axis(axis: Any, metric: str | None) -> None:
     """Ticks at powers of ten, and at 2 and 5 too if the range is narrow."""
     low, high = axis.get_view_interval()
-    steps = (1, 2, 5) if high < 100 * low else (1,)
+    steps = (1, 2, 5) if high < 300 * low else (1,)
     if high < 4 * low:
         axis.set_major_locator(ticker.MaxNLocator(5))
     else:
@@ -134,9 +143,9 @@ def draw_panel(axes: Any, panel: Panel,
                 fontsize=8.5, handlelength=2.6, labelspacing=0.4)
 
 
-def render(panels: list[Panel], columns: int = COLUMNS) -> str:
+def render(panels: list[Panel]) -> str:
     """Lay the panels out in a grid, each with its legend beneath it."""
-    columns = min(columns, len(panels))
+    columns = min(COLUMNS, len(panels))
     rows = -(-len(panels) // columns)
     row_height = PANEL_HEIGHT + LEGEND_LINE * max(len(p.lines) for p in panels)
     width, height = columns * PANEL_WIDTH, rows * row_height

@@ -1,6 +1,5 @@
 """Writing a run's figures into the README and docs/benchmarks.md."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from . import ReportError, machine, plots, views
@@ -40,13 +39,10 @@ def check_run(run: Run) -> None:
 
 
 def picture(run: Run, headlines: Headlines) -> str:
-    panels = []
     for plot in headlines.panels:
-        found = plots.panels_of(plot, run)
-        if not found:
+        if not plots.panels_of(plot, run):
             raise ReportError(f"headlines.toml: '{plot.title}' has no sweep")
-        panels.append(replace(found[0], title=plot.title))
-    return plots.render(panels, columns=len(panels))
+    return plots.render(plots.titled_panels(headlines.panels, run))
 
 
 def block(title: str, note: str, table: Table) -> list[str]:

@@ -1,6 +1,7 @@
 """One table, as terminal text, Markdown or HTML."""
 
 import html
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .verdicts import Verdict
@@ -24,9 +25,10 @@ class Table:
     def flush_right(self) -> list[bool]:
         return [heading.startswith(">") for heading in self.headings]
 
-    def text(self) -> str:
-        widths = [max(map(len, column))
-                  for column in zip(self.titles, *self.rows)]
+    def text(self, aligned_with: Sequence["Table"] = ()) -> str:
+        lines = [line for table in (self, *aligned_with)
+                 for line in (table.titles, *table.rows)]
+        widths = [max(map(len, column)) for column in zip(*lines)]
         rule = ["-" * width for width in widths]
         return "\n".join(
             "  ".join(text.rjust(width) if right else text.ljust(width)

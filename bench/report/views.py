@@ -19,7 +19,9 @@ TRACES_NOTE = ("Workloads recorded from PostgreSQL 18, and how many times "
                "faster the library replays them than the mailing-list "
                "thread's original loop (before), our rendering of PostgreSQL "
                "18's algorithm (postgres) and the fastest of Boost, Abseil "
-               "and pb_ds. Times are per event, or per commit for buffers.")
+               "and pb_ds. Times are per event, or per commit for buffers. "
+               "The original eviction loop keeps no index, so it is the "
+               "cheaper while transactions are few or never evicted.")
 THREADS_NOTE = ("The threads timed a whole server, on their own hardware. We "
                 "time the loop alone, without the work around it, so the two "
                 "ratios show the same effect but are not comparable.")
@@ -100,14 +102,29 @@ def target_cells(comparisons: list[Comparison]) -> Table:
                   ">measured", ">target", "verdict"], without_repeats(rows))
 
 
+def sweeps(comparisons: list[Comparison]) -> list[list[Comparison]]:
+    by_family = defaultdict(list)
+    for comparison in comparisons:
+        by_family[comparison.cell.family].append(comparison)
+    return list(by_family.values())
+
+
+def sweep_row(sweep: list[Comparison]) -> list[str]:
+    """The work, its sizes, the rival of its worst cell, and its figures."""
+    worst = min(sweep, key=lambda comparison: comparison.figure or 0.0)
+    sizes = ", ".join(units.short_count(c.cell.size) for c in sweep
+                      if c.cell.size is not None)
+    against = (worst.rival.contender if worst.rival
+               else units.metric_name(worst.target.metric))
+    return [worst.cell.family, sizes, against, figure_range(sweep)]
+
+
 def misses(parts: list[Part], run: Run) -> Table:
-    rows = [[c.cell.name, c.ours.contender,
-             c.rival.contender if c.rival
-             else units.metric_name(c.target.metric),
-             figure_of(c), goal(c.target)]
-            for part in parts for found in judged(part, run) for c in found
-            if c.verdict is Verdict.MISSED and c.ours is not None]
-    return Table(["missed in", "ours", "against", ">measured", ">target"],
+    missed = [[c for c in found if c.verdict is Verdict.MISSED]
+              for part in parts for found in judged(part, run)]
+    rows = [[*sweep_row(sweep), goal(sweep[0].target)]
+            for found in missed for sweep in sweeps(found)]
+    return Table(["missed in", "at n", "against", ">measured", ">target"],
                  rows)
 
 
@@ -139,23 +156,13 @@ def threads(parts: list[Part], run: Run) -> Table:
                 [entry.thread, entry.effect, entry.published,
                  figure_range(found)])
     rows = [row for group in by_thread.values() for row in group]
-    return Table(["thread", "effect", "published (whole server)",
-                  ">here (the loop alone)"], without_repeats(rows))
+    return Table(["thread", "effect", "published", ">here"],
+                 without_repeats(rows))
 
 
 def lost(run: Run) -> Table:
-    """A row for each sweep that has a loss, and its worst cell."""
-    by_family = defaultdict(list)
-    for loss in losses(run):
-        by_family[loss.cell.family].append(loss)
-    rows = []
-    for family, found in by_family.items():
-        worst = min(found, key=lambda loss: loss.figure or 0.0)
-        sizes = ", ".join(units.short_count(loss.cell.size) for loss in found
-                          if loss.cell.size is not None)
-        rows.append([family, sizes, worst.rival.contender if worst.rival
-                     else ABSENT, figure_range(found)])
-    return Table(["work", "at n", "lost to", ">ratio"], rows)
+    return Table(["work", "at n", "lost to", ">ratio"],
+                 [sweep_row(sweep) for sweep in sweeps(losses(run))])
 
 
 def counter(cells: list[Cell], metric: str) -> Table:

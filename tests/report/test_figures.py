@@ -94,7 +94,7 @@ class Verdicts(unittest.TestCase):
                          "1 of 3 targets met, 1 missed, 1 not judged.")
         self.assertEqual(
             views.misses([part], RUN).rows,
-            [["a/n:200", "invalcore", "boost-heap", "0.8×", "≥ 1×"]])
+            [["a", "200", "boost-heap", "0.8×", "≥ 1×"]])
 
     def test_losses_need_no_target_and_ignore_noise(self):
         self.assertEqual(views.lost(RUN).rows,
