@@ -2,6 +2,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "port/pg_bitutils.h"
 #include "utils/syscache.h"
 
 #include "icpg_callbacks.h"
@@ -89,11 +90,12 @@ static icpg_callback *register_copy(icpg_callbacks *callbacks, uint32 bucket,
                                     icpg_callback original)
 {
     ic_registry *registry = callbacks->registry;
+    /* Rounded up, or each registration would copy all the others. */
+    Size room = pg_nextpower2_64(ic_registry_count(registry) + 1);
     icpg_callback *copy;
 
     /* Room first, so that running out of memory cannot strand the copy. */
-    icpg_check(ic_registry_reserve(registry, ic_registry_count(registry) + 1),
-               "register a callback");
+    icpg_check(ic_registry_reserve(registry, room), "register a callback");
     copy = MemoryContextAlloc(callbacks->context, sizeof(*copy));
     *copy = original;
     icpg_check(
