@@ -78,7 +78,11 @@ def overall(comparisons: list[Comparison]) -> Verdict:
 
 
 def losses(run: Run) -> list[Comparison]:
-    """Where a rival is faster than our defaults, target or no target."""
+    """Where a rival beats our default, or our best variant if none ran."""
     anywhere = Target("", ".*", against=RIVALS)
-    return [c for c in judge(anywhere, run)
+    comparisons = (
+        Comparison(anywhere, cell,
+                   cell.best("invalcore") or cell.best("invalcore-.*"),
+                   cell.best(RIVALS)) for cell in run.cells)
+    return [c for c in comparisons
             if c.figure is not None and c.figure < 1 - NOISE]

@@ -100,6 +100,10 @@ class Verdicts(unittest.TestCase):
         self.assertEqual(views.lost(RUN).rows,
                          [["a", "200", "boost-heap", "0.8×"]])
 
+    def test_a_variant_can_lose_where_the_default_does_not_run(self):
+        run = run_of(repeat("a/invalcore-x", 2), repeat("a/absl-y", 1))
+        self.assertEqual(views.lost(run).rows, [["a", "", "absl-y", "0.5×"]])
+
     def test_a_thread_stands_beside_our_ratio(self):
         thread = Thread("T", "E", "26x", "a/n:1000", "postgres", "invalcore")
         self.assertEqual(views.threads([part_of(threads=[thread])], RUN).rows,
