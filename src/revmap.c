@@ -17,12 +17,11 @@ static size_t ic_revmap_round_up_8(size_t size)
     return (size + 7) / 8 * 8;
 }
 
-/* In cache lines: both indexes, the filter, and room to align them. */
+/* The indexes' block in cache lines, with room to start on one. */
 static size_t ic_revmap_block_lines(size_t groups)
 {
-    return 2 * groups +
-           groups /
-               (IC_REVMAP_LINE / sizeof(uint64_t[IC_REVMAP_FILTER_WORDS])) +
+    return (size_t)((uint64_t)groups * IC_REVMAP_BYTES_PER_GROUP /
+                    IC_REVMAP_LINE) +
            2;
 }
 
@@ -35,20 +34,19 @@ static size_t ic_revmap_groups_for(size_t count)
 /* Lay out two empty indexes of `groups` groups each. */
 static void ic_revmap_reset_indexes(ic_revmap *map, size_t groups)
 {
-    ic_revmap_group *first = map->first_groups;
-    size_t filter_words = groups * IC_REVMAP_FILTER_WORDS;
+    void *start = map->index_block != NULL ? ic_revmap_align(map->index_block)
+                                           : map->first_indexes;
+    ic_revmap_index *keys = &map->head.keys;
 
-    map->head.filter = map->first_filter;
-    if (map->index_block != NULL) {
-        first = ic_revmap_align(map->index_block);
-        map->head.filter = (void *)(first + 2 * groups);
-    }
-    memset(first, 0, 2 * groups * sizeof *first);
-    memset(map->head.filter, 0, filter_words * sizeof(uint64_t));
-    map->head.filter_mask = filter_words - 1;
-    map->head.keys = (ic_revmap_index){.groups = first, .mask = groups - 1};
-    map->values = map->head.keys;
+    *keys = (ic_revmap_index){.groups = start, .mask = groups - 1};
+    map->values = *keys;
     map->values.groups += groups;
+    map->head.filter = (void *)(map->values.groups + groups);
+    map->head.filter_mask = groups * IC_REVMAP_FILTER_WORDS - 1;
+    keys->refs = (void *)(map->head.filter + groups * IC_REVMAP_FILTER_WORDS);
+    map->values.refs = keys->refs + groups;
+    /* The references too, so that reserved pages have been touched. */
+    memset(start, 0, groups * IC_REVMAP_BYTES_PER_GROUP);
 }
 
 static void ic_revmap_release_indexes(ic_revmap *map)

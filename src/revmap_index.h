@@ -3,7 +3,7 @@
  *
  * A revmap has two, one for keys and one for values. An index holds neither:
  * it offers the references whose tag (a byte of the hash) fits, and the
- * caller compares the entries. A group of slots is one cache line.
+ * caller compares the entries.
  *
  * There are no tombstones. A group counts the references that found it full
  * and went on, and a search ends at the first group that none has passed.
@@ -26,28 +26,24 @@
 typedef struct ic_revmap_probe {
     uint64_t hash;
     size_t steps;
-    ic_revmap_group *group;
+    size_t group;
     unsigned candidates;
     unsigned slot;
 } ic_revmap_probe;
 
-/* Triangular steps reach every group once, and form no clusters. */
-static inline ic_revmap_group *ic_revmap_group_at(const ic_revmap_index *index,
-                                                  uint64_t hash, size_t steps)
+/* Step number `steps` goes that far: all groups are reached, in no clusters. */
+static inline size_t ic_revmap_step(const ic_revmap_index *index, size_t group,
+                                    size_t steps)
 {
-    return &index->groups[((hash >> 32) + (uint64_t)steps * (steps + 1) / 2) &
-                          index->mask];
+    return (group + steps) & index->mask;
 }
 
-/* Where a search goes on from `group`, `steps` from home; NULL if it ends. */
-static inline ic_revmap_group *
-ic_revmap_group_after(const ic_revmap_index *index,
-                      const ic_revmap_group *group, uint64_t hash, size_t steps)
+/* Whether a search ends at `group`, having taken `steps` to get there. */
+static inline bool ic_revmap_ends_at(const ic_revmap_index *index, size_t group,
+                                     size_t steps)
 {
     /* After churn, every group of a small index may have been passed. */
-    if (IC_LIKELY(group->passed == 0) || steps == index->mask)
-        return NULL;
-    return ic_revmap_group_at(index, hash, steps + 1);
+    return IC_LIKELY(index->groups[group].passed == 0) || steps == index->mask;
 }
 
 #ifndef IC_REVMAP_INTERNAL_SSE2
@@ -92,7 +88,8 @@ ic_revmap_probe_start(const ic_revmap_index *index, uint64_t hash)
     probe.hash = hash;
     probe.steps = 0;
     probe.group = ic_revmap_internal_home(index, hash);
-    probe.candidates = ic_revmap_internal_candidates(probe.group, hash);
+    probe.candidates =
+        ic_revmap_internal_candidates(&index->groups[probe.group], hash);
     probe.slot = 0;
     return probe;
 }
@@ -102,23 +99,21 @@ static IC_ALWAYS_INLINE bool ic_revmap_probe_next(const ic_revmap_index *index,
                                                   ic_revmap_probe *probe)
 {
     while (IC_UNLIKELY(probe->candidates == 0)) {
-        ic_revmap_group *next = ic_revmap_group_after(
-            index, probe->group, probe->hash, probe->steps++);
-
-        if (next == NULL)
+        if (ic_revmap_ends_at(index, probe->group, probe->steps))
             return false;
-        probe->group = next;
-        probe->candidates =
-            ic_revmap_internal_candidates(probe->group, probe->hash);
+        probe->group = ic_revmap_step(index, probe->group, ++probe->steps);
+        probe->candidates = ic_revmap_internal_candidates(
+            &index->groups[probe->group], probe->hash);
     }
     probe->slot = ic_lowest_bit(probe->candidates);
     probe->candidates &= probe->candidates - 1;
     return true;
 }
 
-static inline uint32_t ic_revmap_probe_ref(const ic_revmap_probe *probe)
+static inline uint32_t *ic_revmap_probe_ref(const ic_revmap_index *index,
+                                            const ic_revmap_probe *probe)
 {
-    return probe->group->refs[probe->slot];
+    return &index->refs[probe->group][probe->slot];
 }
 
 /* Find `ref` itself, which must be there under `hash`. Reads no entry. */
@@ -127,53 +122,68 @@ static IC_ALWAYS_INLINE ic_revmap_probe ic_revmap_index_locate(
 {
     ic_revmap_probe probe = ic_revmap_probe_start(index, hash);
 
+    /* The last candidate is the one, and that spares a cache miss. */
     while (ic_revmap_probe_next(index, &probe) &&
-           ic_revmap_probe_ref(&probe) != ref)
+           IC_UNLIKELY((probe.candidates | index->groups[probe.group].passed) !=
+                       0) &&
+           *ic_revmap_probe_ref(index, &probe) != ref)
         continue;
     return probe;
 }
 
-/* The group must have room. */
-static inline void ic_revmap_group_insert(ic_revmap_group *group, uint64_t hash,
-                                          uint32_t ref)
+static inline bool ic_revmap_has_room(const ic_revmap_index *index,
+                                      size_t group)
 {
+    return index->groups[group].used != IC_REVMAP_GROUP_FULL;
+}
+
+/* The group must have room. */
+static inline void ic_revmap_group_insert(ic_revmap_index *index, size_t number,
+                                          uint64_t hash, uint32_t ref)
+{
+    ic_revmap_group *group = &index->groups[number];
     uint64_t used = group->used;
     size_t slot = ic_lowest_bit(used + 1);
 
+    index->refs[number][slot] = ref;
     group->used = (uint16_t)(used | (used + 1));
     group->tags[slot] = ic_revmap_internal_tag(hash);
-    group->refs[slot] = ref;
 }
 
 /* The index must have room. */
 static IC_ALWAYS_INLINE void ic_revmap_index_insert(ic_revmap_index *index,
                                                     uint64_t hash, uint32_t ref)
 {
-    ic_revmap_group *group = ic_revmap_internal_home(index, hash);
+    size_t group = ic_revmap_internal_home(index, hash);
     size_t steps = 0;
 
-    while (IC_UNLIKELY(group->used == IC_REVMAP_GROUP_FULL)) {
-        if (group->passed != IC_REVMAP_PASSED_MAX)
-            group->passed++;
+    while (IC_UNLIKELY(!ic_revmap_has_room(index, group))) {
+        if (index->groups[group].passed != IC_REVMAP_PASSED_MAX)
+            index->groups[group].passed++;
         index->displaced++;
-        group = ic_revmap_group_at(index, hash, ++steps);
+        group = ic_revmap_step(index, group, ++steps);
     }
-    ic_revmap_group_insert(group, hash, ref);
+    ic_revmap_group_insert(index, group, hash, ref);
+}
+
+static inline void ic_revmap_group_remove(ic_revmap_group *group, unsigned slot)
+{
+    group->used = (uint16_t)(group->used ^ 1U << slot);
 }
 
 /* Empty the slot that `probe` has hit. */
 static IC_ALWAYS_INLINE void
 ic_revmap_index_remove(ic_revmap_index *index, const ic_revmap_probe *probe)
 {
-    size_t steps;
+    size_t group = ic_revmap_internal_home(index, probe->hash);
+    size_t steps = 0;
 
-    probe->group->used = (uint16_t)(probe->group->used ^ 1U << probe->slot);
-    for (steps = 0; IC_UNLIKELY(steps < probe->steps); steps++) {
-        ic_revmap_group *group = ic_revmap_group_at(index, probe->hash, steps);
-
-        if (group->passed != IC_REVMAP_PASSED_MAX)
-            group->passed--;
+    ic_revmap_group_remove(&index->groups[probe->group], probe->slot);
+    while (IC_UNLIKELY(steps < probe->steps)) {
+        if (index->groups[group].passed != IC_REVMAP_PASSED_MAX)
+            index->groups[group].passed--;
         index->displaced--;
+        group = ic_revmap_step(index, group, ++steps);
     }
 }
 

@@ -38,6 +38,12 @@
 typedef ic_revmap_internal_group ic_revmap_group;
 typedef ic_revmap_internal_index ic_revmap_index;
 
+/* One group of each index, with its references and its part of the filter. */
+#define IC_REVMAP_BYTES_PER_GROUP                             \
+    (2 * (sizeof(ic_revmap_group) +                           \
+          sizeof(uint32_t[IC_REVMAP_INTERNAL_GROUP_SLOTS])) + \
+     sizeof(uint64_t[IC_REVMAP_FILTER_WORDS]))
+
 /* See revmap_slabs.h. One block holds three arrays here and `head.slabs`. */
 typedef struct ic_revmap_slabs {
     uint64_t *live;    /* a bit for each reference; starts the block */
@@ -59,8 +65,7 @@ struct ic_revmap {
     ic_revmap_slabs slabs;
     ic_allocator allocator;
     void *index_block; /* both indexes and the filter; NULL for those below */
-    ic_revmap_group first_groups[2];
-    uint64_t first_filter[IC_REVMAP_FILTER_WORDS];
+    uint64_t first_indexes[IC_REVMAP_BYTES_PER_GROUP / sizeof(uint64_t)];
 };
 
 #endif

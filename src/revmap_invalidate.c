@@ -38,7 +38,10 @@ static size_t ic_revmap_sift(const ic_revmap *map, const uint64_t *values,
         uint64_t hash = ic_revmap_hash_value(map, value);
 
         if (ic_revmap_internal_may_have(&map->head, hash)) {
-            IC_PREFETCH(ic_revmap_internal_home(&map->values, hash));
+            size_t home = ic_revmap_internal_home(&map->values, hash);
+
+            IC_PREFETCH(&map->values.groups[home]);
+            IC_PREFETCH(map->values.refs[home]);
             likely[kept] = value;
             hashes[kept++] = hash;
         }
@@ -47,7 +50,8 @@ static size_t ic_revmap_sift(const ic_revmap *map, const uint64_t *values,
         ic_revmap_probe probe = ic_revmap_probe_start(&map->values, hashes[i]);
 
         if (ic_revmap_probe_next(&map->values, &probe))
-            IC_PREFETCH(ic_revmap_at(map, ic_revmap_probe_ref(&probe)));
+            IC_PREFETCH(
+                ic_revmap_at(map, *ic_revmap_probe_ref(&map->values, &probe)));
     }
     return kept;
 }
@@ -68,7 +72,7 @@ static IC_ALWAYS_INLINE size_t ic_revmap_discard_chain(ic_revmap *map,
     return count;
 }
 
-static size_t ic_revmap_discard_value(ic_revmap *map, uint64_t value)
+static IC_NOINLINE size_t ic_revmap_discard_any(ic_revmap *map, uint64_t value)
 {
     ic_revmap_probe probe;
     uint32_t head = ic_revmap_search_value(map, value, &probe);
@@ -77,6 +81,44 @@ static size_t ic_revmap_discard_value(ic_revmap *map, uint64_t value)
         return 0;
     ic_revmap_drop_value(map, &probe);
     return ic_revmap_discard_chain(map, head);
+}
+
+/*
+ * Most values have one entry, which is the first candidate in both indexes.
+ * Without loops and spills, successive calls overlap their cache misses.
+ */
+size_t ic_internal_revmap_discard_value(ic_revmap *map, uint64_t value,
+                                        uint64_t hash)
+{
+    ic_revmap_index *keys = &map->head.keys;
+    ic_revmap_probe by_value = ic_revmap_probe_start(&map->values, hash);
+    ic_revmap_probe by_key;
+    ic_revmap_entry *entry;
+    uint32_t ref;
+
+    IC_PREFETCH(map->values.refs[by_value.group]);
+    if (IC_UNLIKELY(by_value.candidates == 0 ||
+                    map->head.key_size != IC_REVMAP_WORD_KEY))
+        return ic_revmap_discard_any(map, value);
+    by_value.slot = ic_lowest_bit(by_value.candidates);
+    ref = *ic_revmap_probe_ref(&map->values, &by_value);
+    entry = ic_revmap_at(map, ref);
+    if (IC_UNLIKELY(entry->internal_value != value ||
+                    entry->internal_older != IC_REVMAP_NONE))
+        return ic_revmap_discard_any(map, value);
+
+    by_key = ic_revmap_probe_start(
+        keys,
+        ic_revmap_hash_key(map, ic_revmap_key(entry), IC_REVMAP_WORD_KEY));
+    if (IC_UNLIKELY(((by_key.candidates & (by_key.candidates - 1)) |
+                     keys->groups[by_key.group].passed) != 0))
+        return ic_revmap_discard_any(map, value);
+
+    keys->groups[by_key.group].used ^= (uint16_t)by_key.candidates;
+    ic_revmap_drop_value(map, &by_value);
+    ic_revmap_free_slot(map, ref, entry);
+    map->count--;
+    return 1;
 }
 
 static size_t ic_revmap_discard_matches(ic_revmap *map, const uint64_t *values,
@@ -90,7 +132,8 @@ static size_t ic_revmap_discard_matches(ic_revmap *map, const uint64_t *values,
     for (done = 0; done < count; done += IC_REVMAP_LOOKAHEAD) {
         kept = ic_revmap_sift(map, values + done, count - done, likely);
         for (i = 0; i < kept; i++)
-            removed += ic_revmap_discard_value(map, likely[i]);
+            removed += ic_internal_revmap_discard_value(
+                map, likely[i], ic_revmap_hash_value(map, likely[i]));
     }
     return removed;
 }
@@ -200,18 +243,6 @@ size_t ic_revmap_evict_batch(ic_revmap *map, const uint64_t *values,
     return removed;
 }
 
-size_t ic_internal_revmap_evict(ic_revmap *map, uint64_t value,
-                                ic_revmap_hook hook, void *context)
-{
-    if (hook != NULL || map->head.negatives != IC_REVMAP_NONE) {
-        uint64_t batch = value;
-
-        return ic_revmap_evict_batch(map, &batch, 1, hook, context);
-    }
-    map->head.ticket++;
-    return ic_revmap_discard_value(map, value);
-}
-
 size_t ic_revmap_evict_all(ic_revmap *map, ic_revmap_hook hook, void *context)
 {
     ic_revmap_call call = {hook, context, map->serial};
@@ -240,10 +271,12 @@ size_t ic_revmap_mark_stale_batch(ic_revmap *map, const uint64_t *values,
     return marked;
 }
 
-size_t ic_internal_revmap_mark_stale(ic_revmap *map, uint64_t value,
-                                     ic_revmap_hook hook, void *context)
+size_t ic_internal_revmap_invalidate(ic_revmap *map, uint64_t value,
+                                     bool evicts, ic_revmap_hook hook,
+                                     void *context)
 {
-    return ic_revmap_mark_stale_batch(map, &value, 1, hook, context);
+    return evicts ? ic_revmap_evict_batch(map, &value, 1, hook, context)
+                  : ic_revmap_mark_stale_batch(map, &value, 1, hook, context);
 }
 
 void ic_revmap_mark_all_stale(ic_revmap *map)

@@ -11,25 +11,26 @@
 /* Clear the bits of departed values from the filter words of `hash`'s group. */
 static IC_NOINLINE void ic_revmap_refilter(ic_revmap *map, uint64_t hash)
 {
-    ic_revmap_group *group = ic_revmap_internal_home(&map->values, hash);
-    size_t number = (size_t)(group - map->values.groups);
+    const ic_revmap_index *values = &map->values;
+    size_t group = ic_revmap_internal_home(values, hash);
     size_t steps = 0;
 
-    group->removed = 0;
-    memset(&map->head.filter[number * IC_REVMAP_FILTER_WORDS], 0,
+    values->groups[group].removed = 0;
+    memset(&map->head.filter[group * IC_REVMAP_FILTER_WORDS], 0,
            sizeof(uint64_t[IC_REVMAP_FILTER_WORDS]));
-    do {
+    for (;; group = ic_revmap_step(values, group, ++steps)) {
         unsigned used;
 
-        for (used = group->used; used != 0; used &= used - 1) {
+        for (used = values->groups[group].used; used != 0; used &= used - 1) {
             const ic_revmap_entry *entry =
-                ic_revmap_at(map, group->refs[ic_lowest_bit(used)]);
+                ic_revmap_at(map, values->refs[group][ic_lowest_bit(used)]);
 
             ic_revmap_filter_add(
                 map, ic_revmap_hash_value(map, entry->internal_value));
         }
-        group = ic_revmap_group_after(&map->values, group, hash, steps++);
-    } while (group != NULL);
+        if (ic_revmap_ends_at(values, group, steps))
+            return;
+    }
 }
 
 /* Fill in a new binding, at the head of a chain that goes on with `older`. */
@@ -55,13 +56,13 @@ static void ic_revmap_link(ic_revmap *map, uint32_t ref, ic_revmap_entry *entry,
     if (kind == IC_REVMAP_VALUED) {
         older = ic_revmap_search_value(map, value, &probe);
         if (older == IC_REVMAP_NONE) {
-            if (ic_revmap_internal_home(&map->values, probe.hash)->removed >=
+            if (ic_revmap_value_home(map, probe.hash)->removed >=
                 IC_REVMAP_REFILTER_AFTER)
                 ic_revmap_refilter(map, probe.hash);
             ic_revmap_add_value(map, probe.hash, ref);
             map->value_count++;
         } else {
-            probe.group->refs[probe.slot] = ref;
+            *ic_revmap_probe_ref(&map->values, &probe) = ref;
         }
     } else if (kind == IC_REVMAP_NEGATIVE) {
         older = map->head.negatives;
@@ -90,7 +91,7 @@ static void ic_revmap_unlink(ic_revmap *map, uint32_t ref,
             ref);
 
         if (older != IC_REVMAP_NONE)
-            probe.group->refs[probe.slot] = older;
+            *ic_revmap_probe_ref(&map->values, &probe) = older;
         else
             ic_revmap_drop_value(map, &probe);
     }
@@ -136,17 +137,30 @@ static inline bool ic_revmap_is_full(const ic_revmap *map)
            map->count == ic_revmap_index_capacity(map);
 }
 
-/* Give a new entry its key and an empty payload, and hand it to the caller. */
-static IC_ALWAYS_INLINE ic_status
-ic_revmap_finish_entry(ic_revmap *map, ic_revmap_entry *entry, const void *key,
-                       size_t key_size, ic_revmap_entry **result)
+/* Take a slot for a new key, and hand the entry to the caller. */
+static IC_ALWAYS_INLINE ic_revmap_entry *
+ic_revmap_start_entry(ic_revmap *map, const void *key, size_t key_size,
+                      ic_revmap_entry **result)
 {
-    size_t filled = sizeof *entry + key_size;
+    ic_revmap_entry *entry = ic_revmap_take_slot(map);
 
     memcpy(entry + 1, key, key_size);
     map->count++;
     if (result != NULL)
         *result = entry;
+    return entry;
+}
+
+/* Bind a new entry, and zero what follows its key. */
+static IC_NOINLINE ic_status ic_revmap_finish_entry(ic_revmap *map,
+                                                    uint32_t ref,
+                                                    uint64_t value,
+                                                    ic_revmap_entry *entry,
+                                                    uint64_t kind)
+{
+    size_t filled = sizeof *entry + map->head.key_size;
+
+    ic_revmap_link(map, ref, entry, kind, value);
     if (map->head.stride > filled)
         memset((unsigned char *)entry + filled, 0, map->head.stride - filled);
     return IC_OK;
@@ -173,51 +187,49 @@ static IC_NOINLINE ic_status ic_revmap_add(ic_revmap *map, const void *key,
             return status;
     }
     ref = map->slabs.first_free;
-    entry = ic_revmap_take_slot(map);
     ic_revmap_index_insert(&map->head.keys, probe.hash, ref);
-    ic_revmap_link(map, ref, entry, kind, value);
-    return ic_revmap_finish_entry(map, entry, key, map->head.key_size, result);
+    entry = ic_revmap_start_entry(map, key, map->head.key_size, result);
+    return ic_revmap_finish_entry(map, ref, value, entry, kind);
 }
 
-/* Whether nothing under `hash` is in the index, and `home` has room for it. */
-static inline bool ic_revmap_is_vacant(const ic_revmap_group *home,
-                                       uint64_t hash)
-{
-    return (ic_revmap_internal_candidates(home, hash) | home->passed) == 0 &&
-           home->used != IC_REVMAP_GROUP_FULL;
-}
-
-/* Most insertions bring a new key and a new value, and need no search. */
+/*
+ * Most insertions bring a new key and a new value, and both fit in their home
+ * groups. That takes no loop and no call; anything else goes the general way.
+ */
 ic_status ic_revmap_insert(ic_revmap *map, const void *key, uint64_t value,
                            ic_revmap_entry **result)
 {
-    if (IC_LIKELY(map->head.key_size == IC_REVMAP_WORD_KEY &&
-                  !ic_revmap_is_full(map))) {
-        uint64_t key_hash = ic_revmap_hash_key(map, key, IC_REVMAP_WORD_KEY);
-        uint64_t hash = ic_revmap_hash_value(map, value);
-        ic_revmap_group *key_home =
-            ic_revmap_internal_home(&map->head.keys, key_hash);
-        ic_revmap_group *home = ic_revmap_internal_home(&map->values, hash);
-        uint32_t ref = map->slabs.first_free;
+    ic_revmap_index *keys = &map->head.keys;
+    uint32_t ref = map->slabs.first_free;
+    ic_revmap_probe probe;
+    ic_revmap_entry *entry;
+    uint64_t hash;
+    size_t home;
 
-        if (IC_LIKELY(home->removed < IC_REVMAP_REFILTER_AFTER &&
-                      home->used != IC_REVMAP_GROUP_FULL &&
-                      !ic_revmap_internal_may_have(&map->head, hash) &&
-                      ic_revmap_is_vacant(key_home, key_hash))) {
-            ic_revmap_entry *entry;
+    if (IC_UNLIKELY(map->head.key_size != IC_REVMAP_WORD_KEY ||
+                    ic_revmap_is_full(map)))
+        return ic_revmap_add(map, key, value, result, IC_REVMAP_VALUED);
+    probe = ic_revmap_probe_start(
+        keys, ic_revmap_hash_key(map, key, IC_REVMAP_WORD_KEY));
+    if (IC_UNLIKELY((probe.candidates | keys->groups[probe.group].passed) !=
+                        0 ||
+                    !ic_revmap_has_room(keys, probe.group)))
+        return ic_revmap_add(map, key, value, result, IC_REVMAP_VALUED);
+    ic_revmap_group_insert(keys, probe.group, probe.hash, ref);
+    entry = ic_revmap_start_entry(map, key, IC_REVMAP_WORD_KEY, result);
 
-            ic_revmap_filter_add(map, hash);
-            entry = ic_revmap_take_slot(map);
-            ic_revmap_stamp(map, entry, IC_REVMAP_VALUED, value,
-                            IC_REVMAP_NONE);
-            map->value_count++;
-            ic_revmap_group_insert(home, hash, ref);
-            ic_revmap_group_insert(key_home, key_hash, ref);
-            return ic_revmap_finish_entry(map, entry, key, IC_REVMAP_WORD_KEY,
-                                          result);
-        }
-    }
-    return ic_revmap_add(map, key, value, result, IC_REVMAP_VALUED);
+    hash = ic_revmap_hash_value(map, value);
+    home = ic_revmap_internal_home(&map->values, hash);
+    if (IC_UNLIKELY(map->head.stride > sizeof *entry + IC_REVMAP_WORD_KEY ||
+                    map->values.groups[home].removed >=
+                        IC_REVMAP_REFILTER_AFTER ||
+                    !ic_revmap_has_room(&map->values, home) ||
+                    !ic_revmap_filter_add(map, hash)))
+        return ic_revmap_finish_entry(map, ref, value, entry, IC_REVMAP_VALUED);
+    ic_revmap_group_insert(&map->values, home, hash, ref);
+    map->value_count++;
+    ic_revmap_stamp(map, entry, IC_REVMAP_VALUED, value, IC_REVMAP_NONE);
+    return IC_OK;
 }
 
 ic_status ic_revmap_insert_negative(ic_revmap *map, const void *key,
@@ -240,8 +252,9 @@ static ic_status ic_revmap_relink(ic_revmap *map, const void *key,
 
     if (entry == NULL)
         return IC_NOT_FOUND;
-    ic_revmap_unlink(map, ic_revmap_probe_ref(&probe), entry);
-    ic_revmap_link(map, ic_revmap_probe_ref(&probe), entry, kind, value);
+    ic_revmap_unlink(map, *ic_revmap_probe_ref(&map->head.keys, &probe), entry);
+    ic_revmap_link(map, *ic_revmap_probe_ref(&map->head.keys, &probe), entry,
+                   kind, value);
     return IC_OK;
 }
 
@@ -274,7 +287,8 @@ ic_status ic_revmap_remove(ic_revmap *map, const void *key)
 
     if (ic_revmap_search(map, key, &probe) == NULL)
         return IC_NOT_FOUND;
-    ic_internal_revmap_remove(map, ic_revmap_probe_ref(&probe));
+    ic_internal_revmap_remove(map,
+                              *ic_revmap_probe_ref(&map->head.keys, &probe));
     return IC_OK;
 }
 

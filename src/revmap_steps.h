@@ -79,7 +79,8 @@ ic_revmap_search_key(const ic_revmap *map, const void *key, size_t size,
     *probe = ic_revmap_probe_start(&map->head.keys,
                                    ic_revmap_hash_key(map, key, size));
     while (ic_revmap_probe_next(&map->head.keys, probe)) {
-        ic_revmap_entry *entry = ic_revmap_at(map, ic_revmap_probe_ref(probe));
+        ic_revmap_entry *entry =
+            ic_revmap_at(map, *ic_revmap_probe_ref(&map->head.keys, probe));
 
         if (IC_LIKELY(memcmp(ic_revmap_key(entry), key, size) == 0))
             return entry;
@@ -95,7 +96,7 @@ static IC_ALWAYS_INLINE uint32_t ic_revmap_search_value(const ic_revmap *map,
     *probe =
         ic_revmap_probe_start(&map->values, ic_revmap_hash_value(map, value));
     while (ic_revmap_probe_next(&map->values, probe)) {
-        uint32_t ref = ic_revmap_probe_ref(probe);
+        uint32_t ref = *ic_revmap_probe_ref(&map->values, probe);
 
         if (IC_LIKELY(ic_revmap_at(map, ref)->internal_value == value))
             return ref;
@@ -103,10 +104,20 @@ static IC_ALWAYS_INLINE uint32_t ic_revmap_search_value(const ic_revmap *map,
     return IC_REVMAP_NONE;
 }
 
-static inline void ic_revmap_filter_add(ic_revmap *map, uint64_t hash)
+static inline ic_revmap_group *ic_revmap_value_home(const ic_revmap *map,
+                                                    uint64_t hash)
 {
-    *ic_revmap_internal_filter_word(&map->head, hash) |=
-        ic_revmap_internal_filter_bits(hash);
+    return &map->values.groups[ic_revmap_internal_home(&map->values, hash)];
+}
+
+/* True if the filter has changed, which proves that the value is new. */
+static inline bool ic_revmap_filter_add(ic_revmap *map, uint64_t hash)
+{
+    uint64_t *word = ic_revmap_internal_filter_word(&map->head, hash);
+    uint64_t old = *word;
+
+    *word |= ic_revmap_internal_filter_bits(hash);
+    return *word != old;
 }
 
 /* Enter the head of a new chain in the value index and the filter. */
@@ -121,7 +132,7 @@ static IC_ALWAYS_INLINE void ic_revmap_add_value(ic_revmap *map, uint64_t hash,
 static IC_ALWAYS_INLINE void ic_revmap_drop_value(ic_revmap *map,
                                                   const ic_revmap_probe *probe)
 {
-    ic_revmap_internal_home(&map->values, probe->hash)->removed++;
+    ic_revmap_value_home(map, probe->hash)->removed++;
     ic_revmap_index_remove(&map->values, probe);
     map->value_count--;
 }

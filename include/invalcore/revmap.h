@@ -19,9 +19,10 @@
  * *valid* if it is bound and not stale. Its address never changes until it is
  * removed or evicted.
  *
- * With 8-byte keys an entry takes about 50 bytes. If you never invalidate by
- * value, an ordinary hash table is smaller. Costs are expected ones; set a
- * secret seed if an adversary chooses the keys or values.
+ * An entry takes 24 bytes beyond its key and payload, and the indexes of a
+ * large map 16 to 32 more. If you never invalidate by value, an ordinary hash
+ * table is smaller. Costs are expected ones, and the hash is not cryptographic;
+ * set a secret seed if others choose the keys or values.
  *
  * A revmap takes no locks. Calls that take it as const may run concurrently.
  */
@@ -89,15 +90,11 @@ typedef struct ic_revmap_cursor {
  * ic_revmap_destroy(). `entry` is still in the map, and like any other it is
  * lost if the hook removes it or starts an eviction that matches it. Entries
  * that a hook inserts or rebinds are not matched by the call under way.
+ *
+ * An invalidation that a hook starts may take over the outer call's remaining
+ * matches and run its own hook for them, so give both calls the same one.
  */
 typedef void (*ic_revmap_hook)(void *context, ic_revmap_entry *entry);
-
-/** @cond INTERNAL */
-IC_API size_t ic_internal_revmap_evict(ic_revmap *map, uint64_t value,
-                                       ic_revmap_hook hook, void *context);
-IC_API size_t ic_internal_revmap_mark_stale(ic_revmap *map, uint64_t value,
-                                            ic_revmap_hook hook, void *context);
-/** @endcond */
 
 /**
  * @name The map
@@ -105,7 +102,8 @@ IC_API size_t ic_internal_revmap_mark_stale(ic_revmap *map, uint64_t value,
  */
 
 /**
- * Make an empty map. `options` may be NULL. O(1), allocates once.
+ * Make an empty map. `options` may be NULL. O(1), allocates once, invalidates
+ * nothing.
  *
  * @return IC_OK, IC_NO_MEMORY, IC_TOO_LARGE for the key or payload size, or
  * IC_INVALID for an allocator that has only a release function.
@@ -114,8 +112,8 @@ IC_API IC_NODISCARD ic_status ic_revmap_create(const ic_revmap_options *options,
                                                ic_revmap **result);
 
 /**
- * Free a map and all its entries, running no hook. NULL is ignored.
- * O(blocks held), never allocates.
+ * Free a map, running no hook. NULL is ignored. O(blocks held), never
+ * allocates, invalidates all its entries, cursors and tickets.
  */
 IC_API void ic_revmap_destroy(ic_revmap *map);
 
@@ -129,8 +127,9 @@ IC_API void ic_revmap_destroy(ic_revmap *map);
 IC_API IC_NODISCARD ic_status ic_revmap_reserve(ic_revmap *map, size_t count);
 
 /**
- * Remove every entry, unbound ones too, and void all tickets. Runs no hook
- * and keeps the room. Costs as much as a scan, and never allocates.
+ * Remove every entry, unbound ones too, but keep the room. Runs no hook.
+ * O(entries) as for a scan, never allocates, invalidates all entry pointers and
+ * tickets.
  */
 IC_API void ic_revmap_clear(ic_revmap *map);
 
@@ -143,14 +142,18 @@ IC_API void ic_revmap_clear(ic_revmap *map);
  */
 IC_API ic_status ic_revmap_shrink(ic_revmap *map);
 
-/** How many entries there are, valid or not. O(1), never allocates. */
+/**
+ * How many entries there are, valid or not. O(1), never allocates, invalidates
+ * nothing.
+ */
 IC_API size_t ic_revmap_count(const ic_revmap *map);
 
-/** Sizes and probe counts. O(1), never allocates. */
+/** Sizes and probe counts. O(1), never allocates, invalidates nothing. */
 IC_API ic_revmap_stats ic_revmap_get_stats(const ic_revmap *map);
 
 /**
- * Audit both indexes and the slabs. O(capacity), never allocates.
+ * Audit both indexes and the slabs. O(capacity), never allocates, invalidates
+ * nothing.
  *
  * @return NULL if sound, or static text that names the first fault.
  */
@@ -163,14 +166,20 @@ IC_API const char *ic_revmap_check(const ic_revmap *map);
  * @{
  */
 
-/** The entry for `key` if it is valid, else NULL. O(1), never allocates. */
+/**
+ * The entry for `key` if it is valid, else NULL. O(1), never allocates,
+ * invalidates nothing.
+ */
 static inline ic_revmap_entry *ic_revmap_find(const ic_revmap *map,
                                               const void *key)
 {
     return ic_revmap_internal_find(map, key, true);
 }
 
-/** The entry for `key`, valid or not, else NULL. O(1), never allocates. */
+/**
+ * The entry for `key`, valid or not, else NULL. O(1), never allocates,
+ * invalidates nothing.
+ */
 static inline ic_revmap_entry *ic_revmap_find_any(const ic_revmap *map,
                                                   const void *key)
 {
@@ -189,36 +198,50 @@ IC_API IC_NODISCARD ic_status ic_revmap_insert(ic_revmap *map, const void *key,
                                                uint64_t value,
                                                ic_revmap_entry **result);
 
-/** Add a valid negative entry. Otherwise as ic_revmap_insert(). */
+/**
+ * Add a valid negative entry, with the results of ic_revmap_insert(). Amortised
+ * O(1), allocates when room runs out, invalidates nothing.
+ */
 IC_API IC_NODISCARD ic_status ic_revmap_insert_negative(
     ic_revmap *map, const void *key, ic_revmap_entry **result);
 
 /**
- * Add an unbound entry, whose payload can be built in place: it is not valid
- * until rebound, and no invalidation takes it away. Otherwise as
- * ic_revmap_insert().
+ * Add an unbound entry, with the results of ic_revmap_insert(). Its payload can
+ * be built in place: it is not valid until rebound, and no eviction takes it.
+ * Amortised O(1), allocates when room runs out, invalidates nothing.
  */
 IC_API IC_NODISCARD ic_status ic_revmap_insert_unbound(
     ic_revmap *map, const void *key, ic_revmap_entry **result);
 
 /**
  * Bind the entry for `key` to `value`, which may be the one that it has, and
- * make it valid. It keeps its address and payload. O(1), never allocates.
+ * make it valid. It keeps its address and payload. O(1), never allocates,
+ * invalidates nothing.
  *
  * @return IC_OK or IC_NOT_FOUND.
  */
 IC_API ic_status ic_revmap_rebind(ic_revmap *map, const void *key,
                                   uint64_t value);
 
-/** Make an entry negative and valid. Otherwise as ic_revmap_rebind(). */
+/**
+ * Make the entry for `key` negative and valid. O(1), never allocates,
+ * invalidates nothing.
+ *
+ * @return IC_OK or IC_NOT_FOUND.
+ */
 IC_API ic_status ic_revmap_rebind_negative(ic_revmap *map, const void *key);
 
-/** Make an entry unbound, so not valid. Otherwise as ic_revmap_rebind(). */
+/**
+ * Make the entry for `key` unbound, and so not valid. O(1), never allocates,
+ * invalidates no pointer or ticket.
+ *
+ * @return IC_OK or IC_NOT_FOUND.
+ */
 IC_API ic_status ic_revmap_unbind(ic_revmap *map, const void *key);
 
 /**
- * Remove the entry for `key`, valid or not, which ends pointers to it. Runs
- * no hook and voids no ticket. O(1), never allocates.
+ * Remove the entry for `key`, valid or not, running no hook. O(1), never
+ * allocates, invalidates pointers to that entry but no ticket.
  *
  * @return IC_OK or IC_NOT_FOUND.
  */
@@ -227,47 +250,60 @@ IC_API ic_status ic_revmap_remove(ic_revmap *map, const void *key);
 /**
  * @}
  * @name Reading an entry
- * Each is O(1), never allocates and invalidates nothing.
  * @{
  */
 
-/** The entry's key, aligned to 8. */
+/**
+ * The entry's key, aligned to 8. O(1), never allocates, invalidates nothing.
+ */
 static inline const void *ic_revmap_key(const ic_revmap_entry *entry)
 {
     return entry + 1;
 }
 
-/** The entry's value; 0 if it is negative or unbound. */
+/**
+ * The entry's value; 0 if it is negative or unbound. O(1), never allocates,
+ * invalidates nothing.
+ */
 static inline uint64_t ic_revmap_value(const ic_revmap_entry *entry)
 {
     return entry->internal_value;
 }
 
-/** The entry's `payload_size` bytes, aligned to 8. */
+/**
+ * The entry's `payload_size` bytes, aligned to 8. O(1), never allocates,
+ * invalidates nothing.
+ */
 IC_API void *ic_revmap_payload(const ic_revmap *map, ic_revmap_entry *entry);
 
-/** Whether the entry is negative, be it valid or stale. */
+/**
+ * Whether the entry is negative, be it valid or stale. O(1), never allocates,
+ * invalidates nothing.
+ */
 IC_API bool ic_revmap_is_negative(const ic_revmap_entry *entry);
 
-/** Whether the entry is bound, and has not been invalidated since. */
+/**
+ * Whether the entry is bound and not stale. O(1), never allocates, invalidates
+ * nothing.
+ */
 IC_API bool ic_revmap_is_valid(const ic_revmap *map,
                                const ic_revmap_entry *entry);
 
 /**
  * @}
  * @name Invalidation
- * Each voids all tickets, even if it matches nothing, and never allocates.
- * `hook` may be NULL.
+ * Each voids all tickets, even if it matches nothing. `hook` may be NULL, and
+ * the values of a batch must not change during the call.
  * @{
  */
 
 /**
- * Remove the entries bound to `value` and all negative ones, stale or not,
- * which ends pointers to them. O(1 + matches).
+ * Remove the entries bound to `value` and all negative ones, stale or not. O(1
+ * + matches), never allocates, invalidates pointers to them and all tickets.
  *
  * `hook` runs just before an entry goes, and keeps it by rebinding it. If a
- * hook longjmps, the matches not yet removed stay behind as stale, and the
- * next eviction to match them finishes the work. No entry's hook runs twice
+ * hook longjmps, the matches not yet removed stay behind as stale, and the next
+ * eviction to match them finishes the work. No entry's eviction hook runs twice
  * unless it was rebound in between.
  *
  * @return How many entries this call removed.
@@ -275,26 +311,29 @@ IC_API bool ic_revmap_is_valid(const ic_revmap *map,
 static inline size_t ic_revmap_evict(ic_revmap *map, uint64_t value,
                                      ic_revmap_hook hook, void *context)
 {
-    if (ic_revmap_internal_dismiss(map, value))
-        return 0;
-    return ic_internal_revmap_evict(map, value, hook, context);
+    return ic_revmap_internal_invalidate(map, value, true, hook, context);
 }
 
 /**
- * ic_revmap_evict() for each of `count` values, overlapping their cache
- * misses. O(count + matches). An empty batch is no invalidation at all.
+ * ic_revmap_evict() for each of `count` values, overlapping their cache misses.
+ * O(count + matches), never allocates, invalidates pointers to the matches and
+ * all tickets. An empty batch does nothing at all.
  */
 IC_API size_t ic_revmap_evict_batch(ic_revmap *map, const uint64_t *values,
                                     size_t count, ic_revmap_hook hook,
                                     void *context);
 
-/** ic_revmap_evict() for every bound entry. Costs as much as a scan. */
+/**
+ * ic_revmap_evict() for every bound entry. O(entries) as for a scan, never
+ * allocates, invalidates pointers to them and all tickets.
+ */
 IC_API size_t ic_revmap_evict_all(ic_revmap *map, ic_revmap_hook hook,
                                   void *context);
 
 /**
  * Mark stale the valid entries bound to `value` and all valid negative ones.
- * Pointers and payloads stay good. O(1 + entries marked).
+ * O(1 + entries marked), never allocates, invalidates all tickets but no
+ * pointer.
  *
  * `hook` runs once for each entry marked. If one longjmps, the other entries
  * are stale all the same, but their hooks may never run.
@@ -304,20 +343,22 @@ IC_API size_t ic_revmap_evict_all(ic_revmap *map, ic_revmap_hook hook,
 static inline size_t ic_revmap_mark_stale(ic_revmap *map, uint64_t value,
                                           ic_revmap_hook hook, void *context)
 {
-    if (ic_revmap_internal_dismiss(map, value))
-        return 0;
-    return ic_internal_revmap_mark_stale(map, value, hook, context);
+    return ic_revmap_internal_invalidate(map, value, false, hook, context);
 }
 
 /**
  * ic_revmap_mark_stale() for each of `count` values, overlapping their cache
- * misses. O(count + entries marked). An empty batch is no invalidation at all.
+ * misses. O(count + entries marked), never allocates, invalidates all tickets
+ * but no pointer. An empty batch does nothing at all.
  */
 IC_API size_t ic_revmap_mark_stale_batch(ic_revmap *map, const uint64_t *values,
                                          size_t count, ic_revmap_hook hook,
                                          void *context);
 
-/** Mark every entry stale, running no hook. O(1). */
+/**
+ * Mark every entry stale, running no hook. O(1), never allocates, invalidates
+ * all tickets but no pointer.
+ */
 IC_API void ic_revmap_mark_all_stale(ic_revmap *map);
 
 /**
@@ -329,14 +370,14 @@ IC_API void ic_revmap_mark_all_stale(ic_revmap *map);
  */
 
 /**
- * Take a ticket. The map does not record it, so fills may nest or be
- * abandoned. O(1), never allocates.
+ * Take a ticket. The map does not record it, so fills may nest or be abandoned.
+ * O(1), never allocates, invalidates nothing.
  */
 IC_API ic_revmap_ticket ic_revmap_begin_fill(const ic_revmap *map);
 
 /**
  * IC_OK if there has been no invalidation, of any value, since `ticket` was
- * taken; otherwise IC_STALE. O(1), never allocates.
+ * taken; otherwise IC_STALE. O(1), never allocates, invalidates nothing.
  */
 IC_API ic_status ic_revmap_confirm_fill(const ic_revmap *map,
                                         ic_revmap_ticket ticket);
@@ -345,20 +386,21 @@ IC_API ic_status ic_revmap_confirm_fill(const ic_revmap *map,
  * @}
  * @name Scans
  * Between steps the map may change in any way. A scan never returns an entry
- * that is gone, nor one entry twice. None of these allocates.
+ * that is gone, nor one entry twice.
  * @{
  */
 
 /**
  * Start on all entries, valid or not, in no particular order. Those inserted
- * meanwhile may or may not be met. A whole scan is O(entries), plus one word
- * read for each 4,096 of capacity.
+ * meanwhile may or may not be met. The whole scan is O(entries), plus one word
+ * read for each 4,096 of capacity. Never allocates, invalidates nothing.
  */
 IC_API ic_revmap_cursor ic_revmap_scan(const ic_revmap *map);
 
 /**
  * Start on the entries bound to `value`, stale or not, latest bound first.
- * Those inserted or rebound meanwhile are not met. O(1).
+ * Those inserted or rebound meanwhile are not met. O(1), never allocates,
+ * invalidates nothing.
  */
 IC_API ic_revmap_cursor ic_revmap_scan_value(const ic_revmap *map,
                                              uint64_t value);
@@ -366,6 +408,7 @@ IC_API ic_revmap_cursor ic_revmap_scan_value(const ic_revmap *map,
 /**
  * The scan's next entry, or NULL at its end. O(1), except that a scan of one
  * value walks back to its place if the entry due next has left that value.
+ * Never allocates, invalidates nothing.
  */
 IC_API ic_revmap_entry *ic_revmap_next(const ic_revmap *map,
                                        ic_revmap_cursor *cursor);

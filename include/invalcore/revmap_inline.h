@@ -16,7 +16,10 @@
 
 #if defined(__GNUC__) && defined(__SSE2__) && !defined(IC_NO_EXTENSIONS)
 #define IC_REVMAP_INTERNAL_SSE2 1
+#define IC_REVMAP_INTERNAL_PURE __attribute__((pure))
 #include <emmintrin.h>
+#else
+#define IC_REVMAP_INTERNAL_PURE
 #endif
 
 #ifdef __cplusplus
@@ -34,17 +37,17 @@ struct ic_revmap_entry {
     uint64_t internal_value;
 };
 
-/* One cache line of an index. */
+/* What a search compares. It is small, so that it tends to be in cache. */
 typedef struct ic_revmap_internal_group {
     uint8_t tags[IC_REVMAP_INTERNAL_GROUP_SLOTS];
     uint16_t used;   /* a bit for each slot */
     uint8_t passed;  /* references that probed here and lie further on */
     uint8_t removed; /* values that have left since the filter was made */
-    uint32_t refs[IC_REVMAP_INTERNAL_GROUP_SLOTS];
 } ic_revmap_internal_group;
 
 typedef struct ic_revmap_internal_index {
     ic_revmap_internal_group *groups;
+    uint32_t (*refs)[IC_REVMAP_INTERNAL_GROUP_SLOTS]; /* a row for each group */
     size_t mask;        /* the number of groups, a power of two, less one */
     uint64_t displaced; /* groups passed, summed over all references */
 } ic_revmap_internal_index;
@@ -66,17 +69,43 @@ typedef struct ic_revmap_internal_head {
 struct ic_revmap;
 
 /* The whole search, for an entry whose stamp is at least `least_stamp`. */
-IC_API struct ic_revmap_entry *
+IC_API IC_REVMAP_INTERNAL_PURE struct ic_revmap_entry *
 ic_internal_revmap_find(const struct ic_revmap *map, const void *key,
                         uint64_t least_stamp);
 
-/* The library's hash, less the last step: a revmap reads only high bits. */
+/* Remove the entries of `value`, whose hash is `hash`, and no others. */
+IC_API size_t ic_internal_revmap_discard_value(struct ic_revmap *map,
+                                               uint64_t value, uint64_t hash);
+
+/* A batch of one value. */
+IC_API size_t ic_internal_revmap_invalidate(
+    struct ic_revmap *map, uint64_t value, bool evicts,
+    void (*hook)(void *, struct ic_revmap_entry *), void *context);
+
+#define IC_REVMAP_INTERNAL_MULTIPLIER UINT64_C(0xd6e8feb86659fd93)
+
+/* Compilers make one instruction of this. */
+static inline uint64_t ic_revmap_internal_reverse_bytes(uint64_t word)
+{
+    const uint64_t bytes = UINT64_C(0x00ff00ff00ff00ff);
+    const uint64_t pairs = UINT64_C(0x0000ffff0000ffff);
+
+    word = (word & bytes) << 8 | (word >> 8 & bytes);
+    word = (word & pairs) << 16 | (word >> 16 & pairs);
+    return word << 32 | word >> 32;
+}
+
+/*
+ * Two multiplies, as in the library's other tables, with one instruction
+ * between them. Its low bits are poorly mixed, so a revmap reads none below
+ * bit 25.
+ */
 static inline uint64_t ic_revmap_internal_hash(uint64_t seed, uint64_t word)
 {
-    const uint64_t multiplier = UINT64_C(0xd6e8feb86659fd93);
-    uint64_t mixed = (word ^ seed) * multiplier;
+    uint64_t mixed = (word ^ seed) * IC_REVMAP_INTERNAL_MULTIPLIER;
 
-    return (mixed ^ (mixed >> 32)) * multiplier;
+    return ic_revmap_internal_reverse_bytes(mixed) *
+           IC_REVMAP_INTERNAL_MULTIPLIER;
 }
 
 static inline uint8_t ic_revmap_internal_tag(uint64_t hash)
@@ -84,11 +113,11 @@ static inline uint8_t ic_revmap_internal_tag(uint64_t hash)
     return (uint8_t)(hash >> 56);
 }
 
-/* The first group to search for `hash`. */
-static inline ic_revmap_internal_group *
+/* The number of the first group to search for `hash`. */
+static inline size_t
 ic_revmap_internal_home(const ic_revmap_internal_index *table, uint64_t hash)
 {
-    return &table->groups[(hash >> 32) & table->mask];
+    return (size_t)(hash >> 32) & table->mask;
 }
 
 static inline struct ic_revmap_entry *
@@ -122,18 +151,22 @@ ic_revmap_internal_may_have(const ic_revmap_internal_head *head, uint64_t hash)
     return (word >> (hash >> 58) & word >> (hash >> 25) % 64 & 1) != 0;
 }
 
-/* If `value` surely matches nothing, that is its whole invalidation: true. */
-static inline bool ic_revmap_internal_dismiss(struct ic_revmap *map,
-                                              uint64_t value)
+/* Invalidate one value, calling the library only if something may match. */
+static inline size_t ic_revmap_internal_invalidate(
+    struct ic_revmap *map, uint64_t value, bool evicts,
+    void (*hook)(void *, struct ic_revmap_entry *), void *context)
 {
     ic_revmap_internal_head *head = (ic_revmap_internal_head *)(void *)map;
+    uint64_t hash = ic_revmap_internal_hash(head->seed, value);
 
-    if (ic_revmap_internal_may_have(
-            head, ic_revmap_internal_hash(head->seed, value)) ||
-        head->negatives != UINT32_MAX)
-        return false;
     head->ticket++;
-    return true;
+    if (head->negatives == UINT32_MAX) {
+        if (!ic_revmap_internal_may_have(head, hash))
+            return 0;
+        if (evicts && hook == NULL)
+            return ic_internal_revmap_discard_value(map, value, hash);
+    }
+    return ic_internal_revmap_invalidate(map, value, evicts, hook, context);
 }
 
 #ifdef IC_REVMAP_INTERNAL_SSE2
@@ -144,8 +177,10 @@ ic_revmap_internal_candidates(const ic_revmap_internal_group *group,
                               uint64_t hash)
 {
     __m128i tags = _mm_loadu_si128((const __m128i *)(const void *)group);
+    __m128i bytes = _mm_set_epi64x(0, (long long)hash);
+    __m128i pairs = _mm_shufflehi_epi16(_mm_unpacklo_epi8(bytes, bytes), 0xff);
     __m128i wanted =
-        _mm_set1_epi32((int)(ic_revmap_internal_tag(hash) * 0x01010101U));
+        _mm_shuffle_epi32(pairs, 0xff); /* the top byte, 16 times */
 
     return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(tags, wanted)) &
            group->used;
@@ -167,17 +202,21 @@ ic_revmap_internal_find(const struct ic_revmap *map, const void *key,
     /* The first test keeps a compiler from warning of a shorter key. */
     if (__builtin_object_size(key, 0) >= sizeof word &&
         __builtin_expect(head->key_size == sizeof word, 1)) {
-        const ic_revmap_internal_group *group;
+        const uint32_t *refs;
+        size_t home;
         unsigned candidates;
         uint64_t hash;
 
         memcpy(&word, key, sizeof word);
         hash = ic_revmap_internal_hash(head->seed, word);
-        group = ic_revmap_internal_home(&head->keys, hash);
-        candidates = ic_revmap_internal_candidates(group, hash);
+        home = ic_revmap_internal_home(&head->keys, hash);
+        refs = head->keys.refs[home];
+        __builtin_prefetch(refs);
+        candidates =
+            ic_revmap_internal_candidates(&head->keys.groups[home], hash);
         if (__builtin_expect(candidates != 0, 1)) {
             struct ic_revmap_entry *entry = ic_revmap_internal_at(
-                head, group->refs[(unsigned)__builtin_ctz(candidates)]);
+                head, refs[(unsigned)__builtin_ctz(candidates)]);
 
             if (__builtin_expect(memcmp(entry + 1, &word, sizeof word) == 0,
                                  1) &&
@@ -185,7 +224,7 @@ ic_revmap_internal_find(const struct ic_revmap *map, const void *key,
                                      entry->internal_stamp >= head->valid_from,
                                  1))
                 return entry;
-        } else if (group->passed == 0) {
+        } else if (head->keys.groups[home].passed == 0) {
             return NULL;
         }
     }

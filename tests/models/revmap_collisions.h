@@ -4,20 +4,18 @@
 
 #include "invalcore/revmap.h"
 
-#include "hash.h"
 #include "support/require.h"
 
 /* The 8-byte key, or the value, that has `hash` under `seed`. */
 static inline uint64_t revmap_unhash(uint64_t seed, uint64_t hash)
 {
-    uint64_t inverse = IC_HASH_MULTIPLIER;
+    uint64_t inverse = IC_REVMAP_INTERNAL_MULTIPLIER;
     uint64_t word;
 
     /* Each of Newton's steps doubles the bits that are right. */
     for (int i = 0; i < 5; i++)
-        inverse *= 2 - IC_HASH_MULTIPLIER * inverse;
-    word = hash * inverse;
-    word = (word ^ word >> 32) * inverse ^ seed;
+        inverse *= 2 - IC_REVMAP_INTERNAL_MULTIPLIER * inverse;
+    word = ic_revmap_internal_reverse_bytes(hash * inverse) * inverse ^ seed;
     REQUIRE(ic_revmap_internal_hash(seed, word) == hash);
     return word;
 }

@@ -124,13 +124,6 @@ static void a_seed_parts_colliding_keys(void **state)
     words_finish(map);
 }
 
-/* The tests' way to invert the hash depends on this too. */
-static void uses_the_high_half_of_the_library_hash(void **state)
-{
-    (void)state;
-    assert_int_equal(ic_revmap_internal_hash(3, 5) >> 32, ic_hash(3, 5) >> 32);
-}
-
 static void the_filter_forgets_departed_values(void **state)
 {
     ic_revmap *map = words_create(NULL, 0);
@@ -252,7 +245,6 @@ int main(void)
         cmocka_unit_test(spreads_every_stride),
         cmocka_unit_test(hashes_every_byte_of_a_key),
         cmocka_unit_test(a_seed_parts_colliding_keys),
-        cmocka_unit_test(uses_the_high_half_of_the_library_hash),
         cmocka_unit_test(the_filter_forgets_departed_values),
         cmocka_unit_test(a_miss_ends_when_every_group_was_passed),
         cmocka_unit_test(a_long_batch_reaches_every_value),
