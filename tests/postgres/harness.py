@@ -66,12 +66,12 @@ class Server:
 
 
 def choose_compiler(server):
-    """A compiler, and those of the server's warnings that it does not know."""
+    """A compiler, and those of the server's flags that it does not know."""
     original = server.config("cc")
     present = shutil.which(shlex.split(original)[0])
     compiler = os.environ.get("CC") or (original if present else "cc")
     unknown = [flag for flag in server.config("cflags").split()
-               if compiler != original and flag.startswith("-W")
+               if compiler != original and flag.startswith(("-W", "-f"))
                and subprocess.run(
                    [*shlex.split(compiler), "-Wall", "-Werror", flag, "-E",
                     "-xc", os.devnull], capture_output=True).returncode]
