@@ -186,8 +186,7 @@ class Truncate(Discarding):
 class Replayed(Discarding):
     """Times the redo of the statements after a crash, from the server log."""
 
-    settings = {**Discarding.settings, "log_line_prefix": "%n ",
-                "log_min_messages": "warning"}
+    settings = {**Discarding.settings, "log_line_prefix": "%n "}
 
     def discard(self, cluster: Cluster, count: int) -> Sample:
         # Recovery knows the size of any table that it has had to touch, and
@@ -196,11 +195,11 @@ class Replayed(Discarding):
         super().discard(cluster, count)
         cluster.crash()
         cluster.start()
-        log = cluster.log()
-        start, done = (
-            float(re.findall(rf"(?m)^([\d.]+) LOG: +redo {event} at", log)[-1])
-            for event in ("starts", "done"))
-        return Sample(max(done - start, 0.001))
+        times = re.findall(r"(?m)^([\d.]+) LOG: +redo (?:starts|done) at",
+                           cluster.log())
+        if len(times) < 2:
+            raise ClusterError("the log does not say when redo ran")
+        return Sample(max(float(times[-1]) - float(times[-2]), 0.001))
 
 
 class ReplayDrop(Replayed, Drop):

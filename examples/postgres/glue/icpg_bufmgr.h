@@ -47,7 +47,7 @@ extern ICPG_API void icpg_drop_begin_forks(icpg_drop *drop,
 
 /*
  * Begin a drop of whole relations, ignoring temporary ones. A large batch
- * allocates in the current memory context. The transaction has committed by
+ * allocates in the current memory context. The transaction has ended by
  * now, so running out of memory is no error: every buffer is visited instead.
  */
 extern ICPG_API void icpg_drop_begin_relations(icpg_drop *drop,

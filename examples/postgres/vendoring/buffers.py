@@ -11,6 +11,7 @@ from .tree import Refusal
 MANAGER = "src/backend/storage/buffer/bufmgr.c"
 SET_UP = "src/backend/storage/buffer/buf_init.c"
 GLUE_HEADER = "lib/icpg_bufmgr.h"
+HOOK = "icpg_tag_changed"
 
 # PostgreSQL 18 renamed both.
 INIT_FUNCTIONS = ("InitBufferPool", "BufferManagerShmemInit")
@@ -93,9 +94,13 @@ def wire_tag_writes(editor: Editor, files: Mapping[str, str]) -> None:
     """Hook the known writes, and refuse if `files` hold any other."""
     editor.include(GLUE_HEADER)
     unhooked = dict(TAG_WRITERS)
+    by_hand = set()
     problems = []
     for write in find_writes(files):
         name = write.function.name if write.function else "a macro"
+        if _is_reported(write):
+            by_hand.add((write.source.path, name))
+            continue
         if write.source.path == SET_UP and name in INIT_FUNCTIONS:
             # The index starts out empty too.
             if _statement(write, CLEARS_TAG):
@@ -103,15 +108,25 @@ def wire_tag_writes(editor: Editor, files: Mapping[str, str]) -> None:
         elif write.source.path == MANAGER and name in unhooked:
             found = _statement(write, unhooked[name])
             if found and _header_is_locked(write, found[1]):
-                editor.after(found[0], f"icpg_tag_changed({found[1]});")
+                editor.after(found[0], f"{HOOK}({found[1]});")
                 del unhooked[name]
                 continue
         problems.append(f"{write.source.place(write.token)}: {name} may "
                         "write a buffer's tag in a way that is not known")
     problems += [f"{MANAGER}: {name}: cannot find its write of a buffer's tag"
-                 for name in unhooked]
+                 for name in unhooked if (MANAGER, name) not in by_hand]
     if problems:
         raise Refusal(*problems)
+
+
+def _is_reported(write: Write) -> bool:
+    """Has the tree's maintainer put the hook after this run of writes?"""
+    if write.function is None or write.token not in write.function.body.tokens:
+        return False
+    body = write.function.body
+    rest = body.part(body.tokens.index(write.token) - 2, len(body))
+    return re.match(rf"(\w+) -> tag [^;{{}}]*; (\1 -> tag [^;{{}}]*; )*"
+                    rf"{HOOK} \( \1 \) ;", str(rest)) is not None
 
 
 def _statement(write: Write, pattern: str) -> tuple[Code, str] | None:

@@ -20,8 +20,7 @@ WIRED_FILES = (buffers.MANAGER, buffers.SET_UP, relfilenumber.MAP)
 EDITED_FILES = (*WIRED_FILES, copies.MAKEFILE, copies.MESON_BUILD)
 
 # What only our marked lines may say. Reformatting can part it from its mark.
-WIRING = re.compile(
-    r"\bicpg_(?:cursor|ticket|tag_changed|residency_shmem|relfilenumber)")
+WIRING = re.compile(r"\bicpg_(?:cursor|ticket|residency_shmem|relfilenumber)")
 OWN_INCLUDE = re.compile(rf'(?m)^\s*#\s*include "lib/({copies.OWN_HEADER})"')
 
 
@@ -52,6 +51,9 @@ def undo(tree: Tree) -> Contents:
             f"{path} still includes {header}; remove its own wiring first"
             for header in OWN_INCLUDE.findall(text)
             if f"{copies.HEADER_FOLDER}/{header}" in wanted]
+        if path in WIRED_FILES and buffers.HOOK in text:
+            problems.reasons.append(f"{path} still calls {buffers.HOOK}; "
+                                    "remove its own wiring first")
     problems.refuse_if_any()
     return wanted
 
