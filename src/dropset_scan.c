@@ -12,8 +12,7 @@
 
 #define IC_DROPSET_GROUP ((size_t)64) /* descriptors to a mask */
 #define IC_DROPSET_STREAMS ((size_t)4)
-#define IC_DROPSET_AHEAD ((size_t)8) /* descriptors that a stream prefetches \
-                                      */
+#define IC_DROPSET_AHEAD ((size_t)8) /* descriptors to prefetch by */
 #define IC_DROPSET_MIN_ROUND (IC_DROPSET_STREAMS * IC_DROPSET_GROUP)
 #define IC_DROPSET_MAX_ROUND (16 * IC_DROPSET_MIN_ROUND)
 

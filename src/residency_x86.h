@@ -125,23 +125,19 @@ ic_residency_avx2_mask(__m256i packed)
         _mm256_permute4x64_epi64(packed, 0xd8));
 }
 
-/* All ones in each of 16 cells that equals a key. `count` is a constant. */
+/* All ones in each of 16 cells that equals one of four keys. */
 static IC_ALWAYS_INLINE IC_RESIDENCY_USES_AVX2 __m256i
-ic_residency_avx2_compare(const uint16_t *cells, const __m256i *keys,
-                          size_t count)
+ic_residency_avx2_compare(const uint16_t *cells, const __m256i *keys)
 {
     __m256i read = ic_residency_avx2_read_unlocked(cells);
-    __m256i hits = _mm256_cmpeq_epi16(read, keys[0]);
 
-    if (count > 1)
-        hits = _mm256_or_si256(hits, _mm256_cmpeq_epi16(read, keys[1]));
-    if (count > 2)
-        hits = _mm256_or_si256(hits, _mm256_cmpeq_epi16(read, keys[2]));
-    if (count > 3)
-        hits = _mm256_or_si256(hits, _mm256_cmpeq_epi16(read, keys[3]));
-    return hits;
+    return _mm256_or_si256(_mm256_or_si256(_mm256_cmpeq_epi16(read, keys[0]),
+                                           _mm256_cmpeq_epi16(read, keys[1])),
+                           _mm256_or_si256(_mm256_cmpeq_epi16(read, keys[2]),
+                                           _mm256_cmpeq_epi16(read, keys[3])));
 }
 
+/* `count` is a constant, so the compiler drops the keys that repeat. */
 static IC_ALWAYS_INLINE IC_RESIDENCY_USES_AVX2 size_t
 ic_residency_avx2_compare_groups(const uint16_t *listed, size_t count,
                                  const uint16_t *cells, size_t groups,
@@ -149,15 +145,16 @@ ic_residency_avx2_compare_groups(const uint16_t *listed, size_t count,
 {
     __m256i keys[IC_RESIDENCY_AVX2_COMPARED_KEYS];
     size_t group;
-    size_t k;
 
-    for (k = 0; k < count; k++)
-        keys[k] = _mm256_set1_epi16((short)listed[k]);
+    keys[0] = _mm256_set1_epi16((short)listed[0]);
+    keys[1] = _mm256_set1_epi16((short)listed[count / 4]);
+    keys[2] = _mm256_set1_epi16((short)listed[2 * count / 4]);
+    keys[3] = _mm256_set1_epi16((short)listed[3 * count / 4]);
     for (group = 0; group < groups; group++, cells += IC_RESIDENCY_GROUP) {
-        __m256i a = ic_residency_avx2_compare(cells, keys, count);
-        __m256i b = ic_residency_avx2_compare(cells + 16, keys, count);
-        __m256i c = ic_residency_avx2_compare(cells + 32, keys, count);
-        __m256i d = ic_residency_avx2_compare(cells + 48, keys, count);
+        __m256i a = ic_residency_avx2_compare(cells, keys);
+        __m256i b = ic_residency_avx2_compare(cells + 16, keys);
+        __m256i c = ic_residency_avx2_compare(cells + 32, keys);
+        __m256i d = ic_residency_avx2_compare(cells + 48, keys);
         __m256i any =
             _mm256_or_si256(_mm256_or_si256(a, b), _mm256_or_si256(c, d));
 

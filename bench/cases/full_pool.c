@@ -212,6 +212,8 @@ void full_pool_run(bench_state *state, const void *argument)
                         .finds_only = work->finds_only};
     size_t turn = 0;
 
+    if (batches == 0)
+        bench_die("the pool has too few small relations for one batch");
     if (ic_residency_set_path(&index, work->path) != IC_OK)
         bench_die("this processor lacks path %d", (int)work->path);
     if (work->cold && fixture->index_views == NULL)

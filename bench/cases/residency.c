@@ -31,7 +31,7 @@ static void add_forced_paths(pool_case work, const char *cell)
 
 static void add_batches(bool shuffled, const char *warm, const char *cold)
 {
-    static const size_t sizes[] = {1, 2, 3, 10, 100, 1000, 10000};
+    static const size_t sizes[] = {1, 2, 3, 10, 100, 1000, 2000, 10000};
 
     for (size_t i = 0; i < BENCH_LENGTH(sizes); i++) {
         size_t n = sizes[i];
@@ -68,6 +68,20 @@ BENCH_SUITE(residency_drop_most)
                       shuffled ? "residency/drop-most/shuffled"
                                : "residency/drop-most/clustered",
                       1, all_three);
+    }
+}
+
+/* The largest batch that still goes through the index, in pools of n. */
+BENCH_SUITE(residency_drop_at_limit)
+{
+    pool_case work = {.shape = full_pool_usual_shape(true)};
+    size_t largest = work.shape.buffers;
+
+    for (size_t n = 1 << 14; n <= largest && n <= 1 << 18; n *= 4) {
+        work.shape.buffers = n;
+        work.shape.small_relations = n / 16;
+        work.relations = n / 128;
+        full_pool_add(work, "residency/drop-at-limit", n, all_three);
     }
 }
 

@@ -19,7 +19,7 @@ enum {
     RELATIONS = 64,
     PAIRS = 2, /* of a replacer and a dropper */
     BACKENDS = 2 * PAIRS,
-    DROPS = 400,
+    DROPS = 200,
     LOADS_BETWEEN_DROPS = 300
 };
 
