@@ -9,7 +9,7 @@
 
 typedef struct transaction {
     const char *name;
-    ic_heap_handle queued; /* 0 while it holds no memory */
+    ic_heap_handle queued; /* 0 or stale while it holds no memory */
 } transaction;
 
 static void require(ic_status status)
@@ -22,9 +22,11 @@ static void require(ic_status status)
 
 static ic_status charge(ic_heap *heap, transaction *txn, uint64_t bytes)
 {
-    if (txn->queued == 0)
-        return ic_heap_insert(heap, bytes, txn, &txn->queued);
-    return ic_heap_add(heap, txn->queued, bytes);
+    ic_status status = ic_heap_add(heap, txn->queued, bytes);
+
+    if (status == IC_STALE)
+        status = ic_heap_insert(heap, bytes, txn, &txn->queued);
+    return status;
 }
 
 static void spill_while_short(ic_heap *heap, uint64_t *total)
@@ -32,10 +34,9 @@ static void spill_while_short(ic_heap *heap, uint64_t *total)
     ic_heap_entry largest;
 
     while (*total >= MEMORY_LIMIT && ic_heap_pop(heap, &largest) == IC_OK) {
-        transaction *txn = largest.data;
+        const transaction *txn = largest.data;
 
         printf("spill %s: %" PRIu64 " bytes\n", txn->name, largest.priority);
-        txn->queued = 0;
         *total -= largest.priority;
     }
 }

@@ -187,14 +187,18 @@ ic_status ic_heap_remove(ic_heap *heap, ic_heap_handle handle,
                          ic_heap_entry *removed)
 {
     size_t seat = ic_heap_seat(handle);
-    uint64_t rank = heap->head.waiting_ranks[seat];
 
-    if (IC_UNLIKELY(heap->head.waiting_handles[seat] != handle ||
-                    heap->options.keyed))
-        return ic_heap_remove_any(heap, handle, removed);
-    ic_heap_hand_over(heap, ic_heap_home_slot(handle), rank, removed);
-    ic_heap_leave_seat(heap, seat);
-    return IC_OK;
+    if (IC_LIKELY(heap->head.waiting_handles[seat] == handle &&
+                  !heap->options.keyed)) {
+        ic_heap_hand_over(heap, ic_heap_home_slot(handle),
+                          heap->head.waiting_ranks[seat], removed);
+        ic_heap_leave_seat(heap, seat);
+        return IC_OK;
+    }
+    if (!ic_heap_is_at_home(heap, handle) &&
+        !ic_heap_may_have_moved(heap, handle))
+        return IC_STALE;
+    return ic_heap_remove_any(heap, handle, removed);
 }
 
 /* By key. */

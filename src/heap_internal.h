@@ -185,6 +185,13 @@ static inline bool ic_heap_is_at_home(const ic_heap *heap,
            heap->storage.records[slot].handle == handle;
 }
 
+static inline bool ic_heap_may_have_moved(const ic_heap *heap,
+                                          ic_heap_handle handle)
+{
+    /* Without a serial number, it could be taken for a vacancy. */
+    return handle <= heap->newest_moved && handle >= IC_HEAP_SERIAL_STEP;
+}
+
 static inline uint32_t ic_heap_slot_of_handle(const ic_heap *heap,
                                               ic_heap_handle handle)
 {

@@ -230,8 +230,7 @@ static uint32_t *ic_heap_forward_cell(const ic_heap_storage *storage,
 
 uint32_t ic_internal_heap_forward(const ic_heap *heap, ic_heap_handle handle)
 {
-    /* Without a serial number, it could be taken for a vacancy. */
-    if (handle < IC_HEAP_SERIAL_STEP || handle > heap->newest_moved)
+    if (!ic_heap_may_have_moved(heap, handle))
         return IC_HEAP_NO_SLOT;
     return *ic_heap_forward_cell(&heap->storage, handle);
 }

@@ -1,7 +1,10 @@
 /* heap_by_handle.c - our heap, for a caller that keeps each item's handle. */
 #include "cases/heap_library.h"
 
-/* An entry's data points at its handle, which is 0 while it is not queued. */
+/*
+ * An entry's data points at its handle. An item that was popped keeps the
+ * handle, since the heap will call it stale.
+ */
 typedef struct queue {
     ic_heap *heap;
     ic_heap_handle *handles;
@@ -30,12 +33,10 @@ static void queue_push(queue *q, uint64_t id, uint64_t priority)
 static heap_item queue_pop(queue *q)
 {
     ic_heap_entry popped;
-    ic_heap_handle *handle;
 
     heap_require(ic_heap_pop(q->heap, &popped));
-    handle = popped.data;
-    *handle = 0;
-    return (heap_item){(uint64_t)(handle - q->handles), popped.priority};
+    return (heap_item){(uint64_t)((ic_heap_handle *)popped.data - q->handles),
+                       popped.priority};
 }
 
 static void queue_update(queue *q, uint64_t id, uint64_t priority)
@@ -45,21 +46,24 @@ static void queue_update(queue *q, uint64_t id, uint64_t priority)
 
 static void queue_grow(queue *q, uint64_t id, uint64_t bytes)
 {
-    if (q->handles[id] != 0)
-        heap_require(ic_heap_add(q->heap, q->handles[id], bytes));
-    else
+    const ic_heap_handle handle = q->handles[id];
+    ic_status status =
+        handle != 0 ? ic_heap_add(q->heap, handle, bytes) : IC_STALE;
+
+    if (status == IC_STALE)
         queue_push(q, id, bytes);
+    else
+        heap_require(status);
 }
 
 static uint64_t queue_end(queue *q, uint64_t id)
 {
+    const ic_heap_handle handle = q->handles[id];
     ic_heap_entry removed;
 
-    if (q->handles[id] == 0)
-        return 0;
-    heap_require(ic_heap_remove(q->heap, q->handles[id], &removed));
     q->handles[id] = 0;
-    return removed.priority;
+    return ic_heap_remove(q->heap, handle, &removed) == IC_OK ? removed.priority
+                                                              : 0;
 }
 
 #include "cases/heap_workloads.h"
