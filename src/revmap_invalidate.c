@@ -117,7 +117,6 @@ size_t ic_internal_revmap_discard_value(ic_revmap *map, uint64_t value,
     keys->groups[by_key.group].used ^= (uint16_t)by_key.candidates;
     ic_revmap_drop_value(map, &by_value);
     ic_revmap_free_slot(map, ref, entry);
-    map->count--;
     return 1;
 }
 

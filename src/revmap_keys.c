@@ -145,7 +145,6 @@ ic_revmap_start_entry(ic_revmap *map, const void *key, size_t key_size,
     ic_revmap_entry *entry = ic_revmap_take_slot(map);
 
     memcpy(entry + 1, key, key_size);
-    map->count++;
     if (result != NULL)
         *result = entry;
     return entry;
@@ -284,11 +283,15 @@ void ic_internal_revmap_remove(ic_revmap *map, uint32_t ref)
 ic_status ic_revmap_remove(ic_revmap *map, const void *key)
 {
     ic_revmap_probe probe;
+    ic_revmap_entry *entry = ic_revmap_search(map, key, &probe);
+    uint32_t ref;
 
-    if (ic_revmap_search(map, key, &probe) == NULL)
+    if (entry == NULL)
         return IC_NOT_FOUND;
-    ic_internal_revmap_remove(map,
-                              *ic_revmap_probe_ref(&map->head.keys, &probe));
+    ref = *ic_revmap_probe_ref(&map->head.keys, &probe);
+    ic_revmap_index_remove(&map->head.keys, &probe);
+    ic_revmap_unlink(map, ref, entry);
+    ic_revmap_free_slot(map, ref, entry);
     return IC_OK;
 }
 

@@ -91,6 +91,7 @@ static inline ic_revmap_entry *ic_revmap_take_slot(ic_revmap *map)
     map->slabs.live[ref / 64] = neighbours | UINT64_C(1) << ref % 64;
     if (neighbours == 0)
         map->slabs.summary[ref / 64 / 64] |= UINT64_C(1) << ref / 64 % 64;
+    map->count++;
     ic_unpoison(entry, map->head.stride);
     return entry;
 }
@@ -111,6 +112,7 @@ static inline void ic_revmap_free_slot(ic_revmap *map, uint32_t ref,
 {
     if ((map->slabs.live[ref / 64] ^= UINT64_C(1) << ref % 64) == 0)
         map->slabs.summary[ref / 64 / 64] ^= UINT64_C(1) << ref / 64 % 64;
+    map->count--;
     ic_revmap_list_as_free(map, ref, entry);
 }
 

@@ -78,6 +78,7 @@ ic_revmap_search_key(const ic_revmap *map, const void *key, size_t size,
 {
     *probe = ic_revmap_probe_start(&map->head.keys,
                                    ic_revmap_hash_key(map, key, size));
+    IC_PREFETCH(map->head.keys.refs[probe->group]);
     while (ic_revmap_probe_next(&map->head.keys, probe)) {
         ic_revmap_entry *entry =
             ic_revmap_at(map, *ic_revmap_probe_ref(&map->head.keys, probe));
@@ -146,7 +147,6 @@ static IC_ALWAYS_INLINE void ic_revmap_discard(ic_revmap *map, uint32_t ref,
 
     ic_revmap_index_remove(&map->head.keys, &probe);
     ic_revmap_free_slot(map, ref, entry);
-    map->count--;
 }
 
 /* Make room for one entry more. */

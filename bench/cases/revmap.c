@@ -25,6 +25,7 @@ typedef struct cell {
     pattern pattern;
     size_t n;
     bool reserved;
+    bool times_refill;
 } cell;
 
 /* As in the traces, no two keys share a value. */
@@ -194,7 +195,7 @@ static void run_invalidate_miss(bench_state *state, const void *argument)
     bench_expect(state, "entries removed", removed, 0);
 }
 
-/* The victims are put back outside the timing, so the size stays near n. */
+/* The victims are put back each time, so the size stays near n. */
 static void run_invalidate_match(bench_state *state, const void *argument)
 {
     const cell *c = argument;
@@ -202,17 +203,19 @@ static void run_invalidate_match(bench_state *state, const void *argument)
     void *cache = cache_of(c, "match");
     size_t victims = c->n / VICTIM_SHARE;
     uint64_t removed = 0;
-    uint64_t seed = bench_nanoseconds();
+    static uint64_t seed; /* goes on across repeats, which share the cache */
 
     while (bench_next(state)) {
         size_t first = random_below(&seed, c->n - victims);
 
         removed = c->contender->invalidate(cache, in->shuffled_values + first,
                                            victims);
-        bench_pause(state);
+        if (!c->times_refill)
+            bench_pause(state);
         c->contender->insert(cache, in->shuffled_keys + first,
                              in->shuffled_values + first, victims);
-        bench_resume(state);
+        if (!c->times_refill)
+            bench_resume(state);
     }
     bench_operations(state, victims);
     bench_expect(state, "entries removed", removed, victims);
@@ -265,14 +268,16 @@ static void add_works(cell c)
         return;
     add(run_lookup, "lookup", c);
     add(run_insert, "insert", c);
-    if (c.pattern != RANDOM || (c.contender->outclassed && tier != BENCH_SMOKE))
+    if (c.pattern != RANDOM || c.contender->outclassed)
         return;
-    if (c.n == 100000 || tier != BENCH_DEFAULT)
+    if (c.n == 100000 || tier != BENCH_DEFAULT) {
+        c.times_refill = true;
+        add(run_invalidate_match, "invalidate-and-refill", c);
         add(run_worst_insert, "worst-insert", c);
-    c.reserved = true;
-    if (c.n == 100000 || tier != BENCH_DEFAULT)
+        c.reserved = true;
         add(run_worst_insert, "worst-insert-reserved", c);
-    add(run_insert, "insert-reserved", c);
+        add(run_insert, "insert-reserved", c);
+    }
 }
 
 void revmap_add_cases(const revmap_contender *contender)
@@ -283,7 +288,8 @@ void revmap_add_cases(const revmap_contender *contender)
 
     for (size_t n = least; n <= most; n *= 10) {
         for (pattern p = 0; p < PATTERNS; p++) {
-            if (p == RANDOM || !contender->outclassed || tier != BENCH_DEFAULT)
+            if (!contender->outclassed || tier != BENCH_DEFAULT ||
+                (p == RANDOM && n < most))
                 add_works((cell){.contender = contender, .pattern = p, .n = n});
         }
     }

@@ -16,7 +16,7 @@ extern "C" {
 
 typedef struct revmap_contender {
     const char *name;
-    bool outclassed; /* so it meets only random keys, short of --full */
+    bool outclassed; /* so most of its cells are left to --full */
 
     void *(*create)(size_t reserved);
     void (*destroy)(void *cache);
@@ -32,11 +32,15 @@ typedef struct revmap_contender {
     inval_answer (*replay)(const inval_trace *trace, ic_registry *listeners);
 } revmap_contender;
 
-extern const revmap_contender revmap_ours;
-
 /* Add the revmap/ and the replay/ cases of a contender, which is static. */
 void revmap_add_cases(const revmap_contender *contender);
 void revmap_add_replays(const revmap_contender *contender);
+
+static inline void revmap_require(ic_status status)
+{
+    if (status != IC_OK)
+        bench_die("revmap cases: %s", ic_status_text(status));
+}
 
 static inline uint64_t revmap_key_of(const inval_event *event)
 {

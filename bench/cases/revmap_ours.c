@@ -3,18 +3,12 @@
 
 #include "cases/revmap_contender.h"
 
-static void require(ic_status status)
-{
-    if (status != IC_OK)
-        bench_die("revmap: %s", ic_status_text(status));
-}
-
 static void *create(size_t reserved)
 {
     ic_revmap *map;
 
-    require(ic_revmap_create(NULL, &map));
-    require(ic_revmap_reserve(map, reserved));
+    revmap_require(ic_revmap_create(NULL, &map));
+    revmap_require(ic_revmap_reserve(map, reserved));
     return map;
 }
 
@@ -70,8 +64,9 @@ static void fill(ic_revmap *map, const inval_event *event)
 {
     uint64_t key = revmap_key_of(event);
 
-    require(event->value != 0 ? ic_revmap_insert(map, &key, event->value, NULL)
-                              : ic_revmap_insert_negative(map, &key, NULL));
+    revmap_require(event->value != 0
+                       ? ic_revmap_insert(map, &key, event->value, NULL)
+                       : ic_revmap_insert_negative(map, &key, NULL));
 }
 
 static inval_answer replay(const inval_trace *trace, ic_registry *listeners)
@@ -104,14 +99,14 @@ static inval_answer replay(const inval_trace *trace, ic_registry *listeners)
     return answer;
 }
 
-const revmap_contender revmap_ours = {.name = "invalcore",
-                                      .create = create,
-                                      .destroy = destroy,
-                                      .bytes = bytes,
-                                      .insert = insert,
-                                      .look_up = look_up,
-                                      .invalidate = invalidate,
-                                      .replay = replay};
+static const revmap_contender single = {.name = "invalcore",
+                                        .create = create,
+                                        .destroy = destroy,
+                                        .bytes = bytes,
+                                        .insert = insert,
+                                        .look_up = look_up,
+                                        .invalidate = invalidate,
+                                        .replay = replay};
 
 /* Without `look_up`, it enters only the cases that invalidate. */
 static const revmap_contender batched = {.name = "invalcore-batch",
@@ -122,7 +117,7 @@ static const revmap_contender batched = {.name = "invalcore-batch",
 
 BENCH_SUITE(revmap_ours)
 {
-    revmap_add_cases(&revmap_ours);
+    revmap_add_cases(&single);
     revmap_add_cases(&batched);
-    revmap_add_replays(&revmap_ours);
+    revmap_add_replays(&single);
 }

@@ -16,14 +16,11 @@ static void run_replay(bench_state *state, const inval_trace *trace,
     inval_answer answer = {0};
     ic_registry *listeners;
     uint64_t calls = 0;
-    ic_status status = ic_registry_create(NULL, &listeners);
 
-    for (size_t i = 0; status == IC_OK && i < TRACE_LISTENERS; i++)
-        status = ic_registry_register(listeners, trace_listener_ids[i],
-                                      count_call, &calls, NULL);
-    if (status != IC_OK)
-        bench_die("registry: %s", ic_status_text(status));
-
+    revmap_require(ic_registry_create(NULL, &listeners));
+    for (size_t i = 0; i < TRACE_LISTENERS; i++)
+        revmap_require(ic_registry_register(listeners, trace_listener_ids[i],
+                                            count_call, &calls, NULL));
     while (bench_next(state)) {
         calls = 0;
         answer = contender->replay(trace, listeners);
