@@ -5,8 +5,8 @@
  * Conventions that hold in every header:
  *
  * - An options struct is zeroed and then filled in. Zero means the default,
- *   a NULL options pointer means all defaults, and later releases may append
- *   fields, so never initialise one by position.
+ *   and a NULL options pointer means all defaults unless a field is required.
+ *   Later releases may append fields, so never initialise one by position.
  * - The object is the first argument, and results come last.
  * - A call that returns anything but IC_OK has changed nothing.
  * - A pointer must be valid unless its function says that it may be NULL.
@@ -43,7 +43,8 @@ extern "C" {
 
 /**
  * @def IC_NODISCARD
- * Marks a result that can report a lack of room, and so must be checked.
+ * Marks a result that can report a lack of room or a bad option, and so must be
+ * checked.
  */
 #if defined(__GNUC__) && !defined(IC_NO_EXTENSIONS)
 #define IC_NODISCARD __attribute__((warn_unused_result))
@@ -67,7 +68,8 @@ typedef enum ic_status {
 } ic_status;
 
 /**
- * Where one object gets its memory. All zero means malloc and free.
+ * Where one object gets its memory. All zero means malloc and free, and
+ * `release` without `allocate` is refused with IC_INVALID.
  *
  * The object keeps a copy of this struct. Neither function may call into the
  * object that it is serving.
