@@ -16,7 +16,7 @@
  * Each key brings in one stranger in 65,535, and preparing it costs as much
  * as scanning a few descriptors. Past either limit the plain scan is as fast.
  */
-#define IC_RESIDENCY_MAX_ENTRIES 2048
+#define IC_RESIDENCY_MAX_ENTRIES 4096
 #define IC_RESIDENCY_MIN_BUFFERS_PER_ENTRY 128
 #define IC_RESIDENCY_ALWAYS_ENTRIES 128
 

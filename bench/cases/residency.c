@@ -31,7 +31,7 @@ static void add_forced_paths(pool_case work, const char *cell)
 
 static void add_batches(bool shuffled, const char *warm, const char *cold)
 {
-    static const size_t sizes[] = {1, 2, 3, 10, 100, 1000, 2000, 10000};
+    static const size_t sizes[] = {1, 2, 3, 10, 100, 1000, 4000, 10000};
 
     for (size_t i = 0; i < BENCH_LENGTH(sizes); i++) {
         size_t n = sizes[i];
