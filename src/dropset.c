@@ -5,7 +5,8 @@
 
 #define IC_DROPSET_DEFAULT_CAPACITY 16
 
-#define IC_DROPSET_MIN_SLOTS 32
+/* 2 kB, which IC_DROPSET_BYTE_SHIFT spans. */
+#define IC_DROPSET_MIN_WORDS 256
 
 /* 16 kB: a filter this small stays in the first cache during a scan. */
 #define IC_DROPSET_CACHED_WORDS 2048
@@ -32,6 +33,8 @@ static uint32_t ic_dropset_slots_for(size_t count)
 /* 512 bits a slot while they stay cached, and never fewer than 64. */
 static size_t ic_dropset_filter_words(size_t slots)
 {
+    if (slots <= IC_DROPSET_MIN_WORDS / 8)
+        return IC_DROPSET_MIN_WORDS;
     if (slots <= IC_DROPSET_CACHED_WORDS / 8)
         return 8 * slots;
     return slots > IC_DROPSET_CACHED_WORDS ? slots : IC_DROPSET_CACHED_WORDS;
@@ -39,6 +42,8 @@ static size_t ic_dropset_filter_words(size_t slots)
 
 static unsigned ic_dropset_filter_shift(size_t slots)
 {
+    if (slots == IC_DROPSET_MIN_SLOTS)
+        return IC_DROPSET_BYTE_SHIFT;
     return 32 - ic_highest_bit(64 * ic_dropset_filter_words(slots));
 }
 
@@ -57,12 +62,11 @@ static void ic_dropset_link(ic_dropset *set, uint32_t place)
 {
     ic_dropset_entry *entry = &set->entries[place];
     uint32_t *bucket = ic_dropset_bucket(set, &entry->relation);
-    uint32_t bit = ic_dropset_filter_bit(
-        set->filter, ic_dropset_filter_key(entry->kind, &entry->relation));
 
     entry->next = *bucket;
     *bucket = place;
-    set->filter.words[bit / 64] |= UINT64_C(1) << (bit % 64);
+    ic_dropset_filter_add(set->filter,
+                          ic_dropset_filter_key(entry->kind, &entry->relation));
 }
 
 /* Resize the buckets and the filter, and refill them. */

@@ -23,6 +23,10 @@
 /* So few entries are compared sooner than a relation is hashed. */
 #define IC_DROPSET_FEW 3
 
+/* The filter of the smallest sets has a byte for each bit, which is quicker. */
+#define IC_DROPSET_MIN_SLOTS 8
+#define IC_DROPSET_BYTE_SHIFT 21
+
 typedef enum ic_dropset_kind {
     IC_DROPSET_RELATION,
     IC_DROPSET_CUTOFF,
@@ -40,7 +44,7 @@ typedef struct ic_dropset_entry {
 typedef struct ic_dropset_filter {
     uint64_t *words;
     uint32_t multiplier;
-    unsigned shift; /* takes a 32-bit product down to the index of a bit */
+    unsigned shift; /* takes a 32-bit product down to a place in the filter */
 } ic_dropset_filter;
 
 struct ic_dropset {
@@ -63,8 +67,8 @@ static inline uint64_t ic_dropset_hash(uint64_t seed,
 }
 
 /* One multiply will do here: a collision only costs a look at a chain. */
-static inline uint32_t ic_dropset_filter_bit(ic_dropset_filter filter,
-                                             uint32_t key)
+static inline uint32_t ic_dropset_filter_place(ic_dropset_filter filter,
+                                               uint32_t key)
 {
     return (key * filter.multiplier) >> filter.shift;
 }
@@ -73,9 +77,21 @@ static inline uint32_t ic_dropset_filter_bit(ic_dropset_filter filter,
 static inline uint64_t ic_dropset_filter_test(ic_dropset_filter filter,
                                               uint32_t key)
 {
-    uint32_t bit = ic_dropset_filter_bit(filter, key);
+    uint32_t place = ic_dropset_filter_place(filter, key);
 
-    return (filter.words[bit / 64] >> (bit % 64)) & 1;
+    if (filter.shift == IC_DROPSET_BYTE_SHIFT)
+        return ((const uint8_t *)filter.words)[place];
+    return (filter.words[place / 64] >> (place % 64)) & 1;
+}
+
+static inline void ic_dropset_filter_add(ic_dropset_filter filter, uint32_t key)
+{
+    uint32_t place = ic_dropset_filter_place(filter, key);
+
+    if (filter.shift == IC_DROPSET_BYTE_SHIFT)
+        ((uint8_t *)filter.words)[place] = 1;
+    else
+        filter.words[place / 64] |= UINT64_C(1) << (place % 64);
 }
 
 static inline uint32_t *ic_dropset_bucket(const ic_dropset *set,

@@ -67,28 +67,28 @@ static inline void ic_dropset_read_tag(const ic_buffer_pool *pool, size_t id,
     tag->block = ic_dropset_read_unlocked(at + pool->block_offset);
 }
 
-/* 1 if the field passes the filter. Fetches another `ahead` bytes on. */
+/*
+ * 1 if the field passes the filter. Testing bits takes enough instructions to
+ * keep the processor from reading far ahead by itself, so that form prefetches.
+ */
 static inline uint64_t ic_dropset_passes(ic_dropset_filter filter,
                                          const char *field, size_t ahead)
 {
-    IC_PREFETCH(field + ahead);
+    if (filter.shift != IC_DROPSET_BYTE_SHIFT)
+        IC_PREFETCH(field + ahead);
     return ic_dropset_filter_test(filter, ic_dropset_read_unlocked(field));
 }
 
-/*
- * Filter one field of `length` descriptors from `first` on, adding a bit to
- * `masks` for each that passes. A group's first has the highest bit.
- */
-static void ic_dropset_filter_round(const ic_dropset_pass *pass, size_t offset,
-                                    size_t first, size_t length,
-                                    uint64_t *masks)
+static IC_ALWAYS_INLINE void
+ic_dropset_filter_streams(ic_dropset_filter filter, const ic_buffer_pool *pool,
+                          size_t offset, size_t first, size_t length,
+                          uint64_t *masks)
 {
-    ic_dropset_filter filter = pass->set->filter;
-    const char *field = ic_dropset_descriptor(pass->pool, first) + offset;
-    size_t stride = pass->pool->stride;
+    const char *field = ic_dropset_descriptor(pool, first) + offset;
+    size_t stride = pool->stride;
     size_t groups = length / IC_DROPSET_MIN_ROUND; /* in each stream */
     size_t gap = groups * IC_DROPSET_GROUP * stride;
-    size_t beyond = pass->pool->count - first - length;
+    size_t beyond = pool->count - first - length;
     size_t ahead = ic_dropset_lesser(beyond, IC_DROPSET_AHEAD) * stride;
     size_t group;
 
@@ -109,6 +109,29 @@ static void ic_dropset_filter_round(const ic_dropset_pass *pass, size_t offset,
         masks[group + groups] |= b;
         masks[group + 2 * groups] |= c;
         masks[group + 3 * groups] |= d;
+    }
+}
+
+/*
+ * Filter one field of `length` descriptors from `first` on, adding a bit to
+ * `masks` for each that passes. A group's first has the highest bit.
+ */
+static void ic_dropset_filter_round(const ic_dropset_pass *pass, size_t offset,
+                                    size_t first, size_t length,
+                                    uint64_t *masks)
+{
+    ic_dropset_filter filter = pass->set->filter;
+
+    /* Two calls, so that each form of the filter gets its own loop. */
+    if (filter.shift == IC_DROPSET_BYTE_SHIFT) {
+        ic_dropset_filter bytes = {filter.words, filter.multiplier,
+                                   IC_DROPSET_BYTE_SHIFT};
+
+        ic_dropset_filter_streams(bytes, pass->pool, offset, first, length,
+                                  masks);
+    } else {
+        ic_dropset_filter_streams(filter, pass->pool, offset, first, length,
+                                  masks);
     }
 }
 

@@ -285,7 +285,7 @@ static void check_names_damage_to_the_entries(void **state)
     set_to_damage()->entries[0].fork = MAP_FORK;
     assert_fault(ic_dropset_check(set), "repeated");
     set = set_to_damage();
-    memset(set->filter.words, 0, (size_t)1 << (32 - set->filter.shift - 3));
+    memset(set->filter.words, 0, (size_t)1 << (32 - IC_DROPSET_BYTE_SHIFT));
     assert_fault(ic_dropset_check(set), "missing from the filter");
 }
 

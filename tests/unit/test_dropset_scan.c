@@ -42,7 +42,7 @@ static void a_long_scan_resumes_at_any_capacity(void **state)
                                          NAIVE_RELATION, NAIVE_CUTOFF,
                                          NAIVE_DATABASE};
     naive_pool pool = naive_pool_create(COUNT, 21, 1);
-    naive_set *set = naive_set_create(6, 1);
+    naive_set *set = naive_set_create(20, 1);
     uint64_t seed = 1;
 
     (void)state;
@@ -53,6 +53,10 @@ static void a_long_scan_resumes_at_any_capacity(void **state)
                        page_of(database, (uint32_t)random_below(&seed, 8)));
     }
     for (uint32_t i = 0; i < 5; i++) {
+        /* Halfway, absent relations take the filter from bytes to bits. */
+        for (uint32_t absent = 50; i == 3 && absent < 60; absent++)
+            naive_set_add(set,
+                          (naive_drop){NAIVE_RELATION, page_of(1, absent)});
         naive_set_add(set, (naive_drop){scopes[i], page_of(100 + i % 2, i)});
         for (size_t c = 0; c < 5; c++) {
             ic_buffer_cursor cursor = {.next = c, .end = COUNT};
