@@ -13,8 +13,9 @@ from typing import NamedTuple
 from .csource import CLOSERS, OPENERS, Code, Function, Source, Token
 
 LOCAL_BUFFERS = "src/backend/storage/buffer/localbuf.c"
-SEES_DESCRIPTORS = re.compile(r"BufferDesc|buf_internals\.h")
-DESCRIPTOR_TYPES = {"BufferDesc", "BufferDescPadded"}
+DESCRIPTOR_TYPES = {"BufferDesc": 0, "BufferDescPadded": 0, "auto": 1}
+ALIAS = re.compile(r"\btypedef\s[\w\s]*?\bBufferDesc(?:Padded)?\b"
+                   r"([\s*]*)(\w+)\s*;")
 SHARED_POOL = {"GetBufferDescriptor", "BufferDescriptors"}
 CHANGES = {"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=",
            "++", "--"}
@@ -39,17 +40,28 @@ class Write(NamedTuple):
     token: Token
 
 
+class Vocabulary(NamedTuple):
+    """What a tree's declarations say about its names."""
+
+    readers: set[Argument]
+    descriptor_types: dict[str, int]  # With the pointer depth of each.
+
+
 def find_writes(files: Mapping[str, str]) -> list[Write]:
     """Search these files, given as text by path."""
+    aliases = {name: stars.count("*") for text in files.values()
+               if "BufferDesc" in text for stars, name in ALIAS.findall(text)}
+    signs = ("BufferDesc", "buf_internals.h", *aliases)
     sources = [Source(path, text) for path, text in files.items()
-               if SEES_DESCRIPTORS.search(text)]
-    readers = READ_ONLY_ARGUMENTS | set(_const_tag_parameters(sources))
+               if any(sign in text for sign in signs)]
+    known = Vocabulary(READ_ONLY_ARGUMENTS | set(_const_parameters(sources)),
+                       DESCRIPTOR_TYPES | aliases)
     return [write for source in sources
-            for write in _writes_in(source, readers)
+            for write in _writes_in(source, known)
             if not _is_local(write)]
 
 
-def _const_tag_parameters(sources: Iterable[Source]) -> Iterator[Argument]:
+def _const_parameters(sources: Iterable[Source]) -> Iterator[Argument]:
     for code in (source.code for source in sources):
         for index, token in enumerate(code.tokens):
             if (token.text == "const"
@@ -64,24 +76,24 @@ def _is_local(write: Write) -> bool:
             and not any(name in write.function.body for name in SHARED_POOL))
 
 
-def _writes_in(source: Source, readers: set[Argument]) -> Iterator[Write]:
+def _writes_in(source: Source, known: Vocabulary) -> Iterator[Write]:
     macros = [each for each in source.directives if each.at(1) == "define"]
     for code in (source.code, *macros):
         for index, token in enumerate(code.tokens):
             if token.text in ("tag", "bufferdesc"):
                 if (code.at(index - 1) in ("->", ".")
-                        and _writes_member(source, code, index, readers)):
+                        and _writes_member(source, code, index, known)):
                     yield Write(source, source.function_at(token), token)
-            elif _overwrites_descriptor(source, code, index):
+            elif _overwrites_descriptor(source, code, index, known):
                 yield Write(source, source.function_at(token), token)
 
 
 def _writes_member(source: Source, code: Code, member: int,
-                   readers: set[Argument]) -> bool:
+                   known: Vocabulary) -> bool:
     first = _operand_start(code, member)
     if first == member - 2:
         types = {name for name, _ in _declarations(source, code.tokens[first])}
-        if types and not types & DESCRIPTOR_TYPES:
+        if types and types.isdisjoint(known.descriptor_types):
             return False
     last = member
     while True:
@@ -99,10 +111,11 @@ def _writes_member(source: Source, code: Code, member: int,
         return True
     takes_address = code.at(first - 1) == "&" and not (
         _is_name(code.at(first - 2)) or code.at(first - 2).isdigit())
-    return takes_address and _argument_at(code, first) not in readers
+    return takes_address and _argument_at(code, first) not in known.readers
 
 
-def _overwrites_descriptor(source: Source, code: Code, index: int) -> bool:
+def _overwrites_descriptor(source: Source, code: Code, index: int,
+                           known: Vocabulary) -> bool:
     """Is this `*d = ...`, `d[i] = ...` or the target of a memcpy?"""
     name = code.at(index)
     if not name.isidentifier() or code.at(index - 1) in ("->", "."):
@@ -124,7 +137,8 @@ def _overwrites_descriptor(source: Source, code: Code, index: int) -> bool:
         return False
     declared = _declarations(source, code.tokens[index])
     return name in SHARED_POOL or any(
-        (kind, depth) in declared for kind in DESCRIPTOR_TYPES)
+        (kind, depth - implied) in declared
+        for kind, implied in known.descriptor_types.items())
 
 
 def _is_name(word: str) -> bool:
@@ -163,7 +177,8 @@ def _declarations(source: Source, variable: Token) -> set[tuple[str, int]]:
     function = source.function_at(variable)
     if function is None:
         return set()
-    declaration = (r"(?:^|[;{},] )(?:(?:const|volatile|struct|static) )*(\w+) "
+    declaration = (r"(?:^|[;{},] |\bfor \( )"
+                   r"(?:(?:const|volatile|struct|static) )*(\w+) "
                    r"(?:[* ]*\w+ (?:= [^;,]* )?, )*?"
                    rf"((?:\* |const |volatile )*){re.escape(variable.text)} "
                    r"(?=([;,=\[]))")
