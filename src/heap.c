@@ -179,7 +179,7 @@ static IC_NOINLINE ic_status ic_heap_remove_any(ic_heap *heap,
     if (slot == IC_HEAP_NO_SLOT)
         return IC_STALE;
     if (heap->options.keyed)
-        ic_heap_unlink(heap, slot);
+        ic_heap_unlink_key(heap, ic_heap_key(heap, slot));
     return ic_heap_remove_slot(heap, slot, removed);
 }
 
@@ -263,15 +263,12 @@ ic_status ic_heap_set_data_by_key(ic_heap *heap, uint64_t key, void *data)
 ic_status ic_heap_remove_by_key(ic_heap *heap, uint64_t key,
                                 ic_heap_entry *removed)
 {
-    uint32_t *link;
     uint32_t slot;
 
     if (heap->storage.bucket_count == 0)
         return ic_heap_no_such_key(heap);
-    link = ic_heap_link_to(heap, key);
-    slot = *link;
+    slot = ic_heap_unlink_key(heap, key);
     if (slot == IC_HEAP_NO_SLOT)
         return IC_NOT_FOUND;
-    *link = heap->storage.links[slot];
     return ic_heap_remove_slot(heap, slot, removed);
 }

@@ -2,6 +2,9 @@
 #include "heap_removal.h"
 #include "heap_tournament.h"
 
+/* A heap smaller than this is likely to be in the cache. */
+#define IC_HEAP_CACHED_ENTRIES 4096
+
 static IC_ALWAYS_INLINE bool ic_heap_is_scannable(const ic_heap *heap)
 {
     return heap->placed == 0 && heap->used_slots <= IC_HEAP_SCAN_LIMIT;
@@ -100,7 +103,9 @@ static IC_NOINLINE ic_status ic_heap_settle_and_pop(ic_heap *heap,
     return ic_heap_pop_root(heap, removed);
 }
 
-ic_status ic_heap_pop(ic_heap *heap, ic_heap_entry *removed)
+/* All of a pop but removing the key. */
+static IC_ALWAYS_INLINE ic_status ic_heap_pop_entry(ic_heap *heap,
+                                                    ic_heap_entry *removed)
 {
     if (heap->waiting == 0)
         return heap->placed != 0 ? ic_heap_pop_root(heap, removed)
@@ -110,6 +115,39 @@ ic_status ic_heap_pop(ic_heap *heap, ic_heap_entry *removed)
     if (heap->waiting == 1 && heap->placed != 0)
         return ic_heap_pop_after_insert(heap, removed);
     return ic_heap_settle_and_pop(heap, removed);
+}
+
+/*
+ * In a large heap, the root's key and its bucket each miss the cache. So the
+ * key is fetched a pop ahead, and the bucket while the tree is being repaired.
+ */
+static IC_NOINLINE ic_status ic_heap_pop_keyed(ic_heap *heap,
+                                               ic_heap_entry *removed)
+{
+    const ic_heap_storage *storage = &heap->storage;
+    const bool is_large = heap->placed >= IC_HEAP_CACHED_ENTRIES;
+    ic_heap_entry unwanted;
+
+    if (removed == NULL)
+        removed = &unwanted;
+    if (is_large)
+        IC_PREFETCH(
+            ic_heap_bucket(heap, ic_heap_key(heap, storage->owners[0])));
+    if (ic_heap_pop_entry(heap, removed) != IC_OK)
+        return IC_NOT_FOUND;
+    if (is_large) {
+        IC_PREFETCH(&storage->chained[storage->owners[0]]);
+        IC_PREFETCH(&storage->records[storage->owners[0]]);
+    }
+    ic_heap_unlink_key(heap, removed->key);
+    return IC_OK;
+}
+
+ic_status ic_heap_pop(ic_heap *heap, ic_heap_entry *removed)
+{
+    if (heap->options.keyed)
+        return ic_heap_pop_keyed(heap, removed);
+    return ic_heap_pop_entry(heap, removed);
 }
 
 /* The next position in preorder outside this one's subtree; 0 at the end. */

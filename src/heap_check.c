@@ -100,15 +100,15 @@ static const char *ic_heap_check_keys(const ic_heap *heap)
 
     for (bucket = 0; bucket < storage->bucket_count; bucket++) {
         for (slot = storage->buckets[bucket]; slot != IC_HEAP_NO_SLOT;
-             slot = storage->links[slot]) {
+             slot = storage->chained[slot].next) {
             if (slot >= heap->used_slots || ic_heap_is_vacant(storage, slot))
                 return "a chain leads to no entry";
             if (left-- == 0)
                 return "a chain does not end";
-            if (ic_heap_bucket(heap, storage->keys[slot]) !=
+            if (ic_heap_bucket(heap, ic_heap_key(heap, slot)) !=
                 &storage->buckets[bucket])
                 return "a key is in the wrong bucket";
-            if (ic_heap_slot_of_key(heap, storage->keys[slot]) != slot)
+            if (ic_heap_slot_of_key(heap, ic_heap_key(heap, slot)) != slot)
                 return "a key is present twice";
         }
     }
@@ -141,10 +141,10 @@ const char *ic_heap_check(const ic_heap *heap)
 static void ic_heap_count_probes(const ic_heap *heap, uint32_t slot,
                                  ic_heap_stats *stats)
 {
-    uint32_t probed = *ic_heap_bucket(heap, heap->storage.keys[slot]);
+    uint32_t probed = *ic_heap_bucket(heap, ic_heap_key(heap, slot));
     size_t probes = 1;
 
-    for (; probed != slot; probed = heap->storage.links[probed])
+    for (; probed != slot; probed = heap->storage.chained[probed].next)
         probes++;
     stats->probes += probes;
     if (probes > stats->longest_probe)

@@ -53,7 +53,7 @@ static IC_ALWAYS_INLINE uint32_t ic_heap_take_slot(ic_heap *heap, void *data,
 static IC_ALWAYS_INLINE void ic_heap_set_key(ic_heap *heap, uint32_t *link,
                                              uint32_t slot, uint64_t key)
 {
-    heap->storage.keys[slot] = key;
+    memcpy(heap->storage.chained[slot].key, &key, sizeof key);
     ic_heap_link(heap, link, slot);
 }
 
@@ -162,7 +162,7 @@ static void ic_heap_undo_appends(ic_heap *heap, size_t placed)
     while (heap->placed > placed) {
         uint32_t slot = heap->storage.owners[heap->placed - 1];
 
-        ic_heap_unlink(heap, slot);
+        ic_heap_unlink_key(heap, ic_heap_key(heap, slot));
         ic_heap_free_slot(heap, slot);
         heap->storage.ranks[--heap->placed] = 0;
     }

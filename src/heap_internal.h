@@ -1,7 +1,7 @@
 /*
  * heap_internal.h - the layout of a heap.
  *
- * An entry owns a slot, which indexes `records`, `places`, `keys` and `links`.
+ * An entry owns a slot, which indexes `records`, `places` and `chained`.
  * The tree is two arrays indexed by position: `ranks` orders it, and `owners`
  * leads back to the slots. So a sift compares adjacent integers, and neither
  * hashes nor follows a pointer. All arrays share one block, which makes growth
@@ -14,6 +14,8 @@
 #define INVALCORE_SRC_HEAP_INTERNAL_H
 
 #include "invalcore/heap.h"
+
+#include <string.h>
 
 #include "compiler.h"
 #include "hash.h"
@@ -38,6 +40,12 @@ typedef struct ic_heap_record {
     void *data;
 } ic_heap_record;
 
+/* Twelve bytes, so that following a chain misses the cache once a step. */
+typedef struct ic_heap_chained {
+    unsigned char key[sizeof(uint64_t)];
+    uint32_t next;
+} ic_heap_chained;
+
 /*
  * Store an entry at `position`, or as far in one direction as it belongs. It
  * returns IC_OK, so that a caller can jump to it and need no stack frame.
@@ -59,8 +67,7 @@ typedef struct ic_heap_storage {
     uint32_t *owners;
 
     /* Keyed heaps only. Chains of slots leave no tombstones. */
-    uint64_t *keys;
-    uint32_t *links;
+    ic_heap_chained *chained;
     uint32_t *buckets;
     size_t bucket_count; /* a power of two, or 0 */
 
@@ -200,6 +207,14 @@ static inline uint32_t ic_heap_slot_of_handle(const ic_heap *heap,
     return ic_internal_heap_forward(heap, handle);
 }
 
+static inline uint64_t ic_heap_key(const ic_heap *heap, uint32_t slot)
+{
+    uint64_t key;
+
+    memcpy(&key, heap->storage.chained[slot].key, sizeof key);
+    return key;
+}
+
 /* There must be buckets. */
 static inline uint32_t *ic_heap_bucket(const ic_heap *heap, uint64_t key)
 {
@@ -212,8 +227,8 @@ static inline uint32_t *ic_heap_link_to(const ic_heap *heap, uint64_t key)
 {
     uint32_t *link = ic_heap_bucket(heap, key);
 
-    while (*link != IC_HEAP_NO_SLOT && heap->storage.keys[*link] != key)
-        link = &heap->storage.links[*link];
+    while (*link != IC_HEAP_NO_SLOT && ic_heap_key(heap, *link) != key)
+        link = &heap->storage.chained[*link].next;
     return link;
 }
 
@@ -227,7 +242,7 @@ static inline uint32_t ic_heap_slot_of_key(const ic_heap *heap, uint64_t key)
 /* Put `slot` into a chain, just where `link` points. */
 static inline void ic_heap_link(ic_heap *heap, uint32_t *link, uint32_t slot)
 {
-    heap->storage.links[slot] = *link;
+    heap->storage.chained[slot].next = *link;
     *link = slot;
 }
 
@@ -269,8 +284,7 @@ static inline void ic_heap_describe(const ic_heap *heap, uint32_t slot,
                                     uint64_t rank, ic_heap_entry *entry)
 {
     entry->handle = heap->storage.records[slot].handle;
-    entry->key =
-        IC_UNLIKELY(heap->options.keyed) ? heap->storage.keys[slot] : 0;
+    entry->key = IC_UNLIKELY(heap->options.keyed) ? ic_heap_key(heap, slot) : 0;
     entry->priority = rank ^ heap->head.flip;
     entry->data = heap->storage.records[slot].data;
 }

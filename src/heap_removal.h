@@ -11,24 +11,25 @@ static IC_ALWAYS_INLINE void ic_heap_free_slot(ic_heap *heap, uint32_t slot)
     heap->free_slot = slot;
 }
 
-static IC_ALWAYS_INLINE void ic_heap_unlink(ic_heap *heap, uint32_t slot)
+/* Returns the slot that `key` led to, or IC_HEAP_NO_SLOT. */
+static IC_ALWAYS_INLINE uint32_t ic_heap_unlink_key(ic_heap *heap, uint64_t key)
 {
-    uint32_t *link = ic_heap_bucket(heap, heap->storage.keys[slot]);
+    uint32_t *link = ic_heap_link_to(heap, key);
+    uint32_t slot = *link;
 
-    while (*link != slot)
-        link = &heap->storage.links[*link];
-    *link = heap->storage.links[slot];
+    if (slot != IC_HEAP_NO_SLOT)
+        *link = heap->storage.chained[slot].next;
+    return slot;
 }
 
-/* Hand over the entry in `slot`, and forget all of it but its place. */
+/* Hand over the entry in `slot`, and free the slot. Its key and place remain.
+ */
 static IC_ALWAYS_INLINE void ic_heap_hand_over(ic_heap *heap, uint32_t slot,
                                                uint64_t rank,
                                                ic_heap_entry *removed)
 {
     if (IC_LIKELY(removed != NULL))
         ic_heap_describe(heap, slot, rank, removed);
-    if (IC_UNLIKELY(heap->options.keyed))
-        ic_heap_unlink(heap, slot);
     ic_heap_free_slot(heap, slot);
 }
 

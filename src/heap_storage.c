@@ -75,10 +75,11 @@ static bool ic_heap_allocate_storage(const ic_heap *heap, size_t capacity,
 {
     size_t keys = heap->options.keyed ? capacity : 0;
     size_t buckets = keys != 0 ? (size_t)ic_round_up_pow2(keys) : 0;
-    uint64_t longs = (uint64_t)capacity + IC_HEAP_WIDEST + keys;
-    uint64_t shorts = (uint64_t)capacity * 2 + keys + buckets + forward_count;
+    uint64_t longs = (uint64_t)capacity + IC_HEAP_WIDEST;
+    uint64_t shorts = (uint64_t)capacity * 2 + buckets + forward_count;
     uint64_t size = IC_HEAP_CACHE_LINE + longs * sizeof(uint64_t) +
                     (uint64_t)capacity * sizeof(ic_heap_record) +
+                    (uint64_t)keys * sizeof(ic_heap_chained) +
                     shorts * sizeof(uint32_t);
     char *cursor;
 
@@ -99,11 +100,10 @@ static bool ic_heap_allocate_storage(const ic_heap *heap, size_t capacity,
     cursor += (0 - (uintptr_t)(cursor + sizeof(uint64_t))) % IC_HEAP_CACHE_LINE;
     storage->ranks =
         ic_heap_carve(&cursor, capacity + IC_HEAP_WIDEST, sizeof(uint64_t));
-    storage->keys = ic_heap_carve(&cursor, keys, sizeof(uint64_t));
     storage->records = ic_heap_carve(&cursor, capacity, sizeof(ic_heap_record));
     storage->owners = ic_heap_carve(&cursor, capacity, sizeof(uint32_t));
     storage->places = ic_heap_carve(&cursor, capacity, sizeof(uint32_t));
-    storage->links = ic_heap_carve(&cursor, keys, sizeof(uint32_t));
+    storage->chained = ic_heap_carve(&cursor, keys, sizeof(ic_heap_chained));
     storage->buckets = ic_heap_carve(&cursor, buckets, sizeof(uint32_t));
     storage->forwards = ic_heap_carve(&cursor, forward_count, sizeof(uint32_t));
 
@@ -125,7 +125,7 @@ static void ic_heap_copy_storage(const ic_heap *heap, size_t slots,
     memcpy(to->records, from->records, slots * sizeof(ic_heap_record));
     memcpy(to->places, from->places, slots * sizeof(uint32_t));
     if (heap->options.keyed)
-        memcpy(to->keys, from->keys, slots * sizeof(uint64_t));
+        memcpy(to->chained, from->chained, slots * sizeof(ic_heap_chained));
 }
 
 /* Enter every key in the buckets, which are empty. */
@@ -137,7 +137,7 @@ static void ic_heap_index_keys(ic_heap *heap)
         return;
     for (slot = 0; slot < heap->used_slots; slot++)
         if (!ic_heap_is_vacant(&heap->storage, slot))
-            ic_heap_link(heap, ic_heap_bucket(heap, heap->storage.keys[slot]),
+            ic_heap_link(heap, ic_heap_bucket(heap, ic_heap_key(heap, slot)),
                          slot);
 }
 
@@ -188,7 +188,7 @@ ic_status ic_heap_reserve(ic_heap *heap, size_t count)
 
 static void ic_heap_empty_bucket(ic_heap *heap, uint32_t slot)
 {
-    *ic_heap_bucket(heap, heap->storage.keys[slot]) = IC_HEAP_NO_SLOT;
+    *ic_heap_bucket(heap, ic_heap_key(heap, slot)) = IC_HEAP_NO_SLOT;
 }
 
 void ic_heap_clear(ic_heap *heap)
@@ -268,7 +268,7 @@ static void ic_heap_pack(const ic_heap *heap, const ic_heap_storage *to)
             vacant++;
         to->records[vacant] = from->records[slot];
         if (heap->options.keyed)
-            to->keys[vacant] = from->keys[slot];
+            to->chained[vacant] = from->chained[slot];
         ic_heap_store(to, position, from->ranks[position], vacant);
     }
 }

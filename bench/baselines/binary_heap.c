@@ -20,12 +20,15 @@ uintptr_t binary_heap_pop(binary_heap *heap)
     const uintptr_t first = items[0];
     const uintptr_t last = items[count];
     size_t hole = 0;
-    size_t child;
 
-    while ((child = 2 * hole + 1) < count) {
-        if (child + 1 < count &&
-            heap->compare(items[child], items[child + 1], heap->context) < 0)
-            child++;
+    for (uint32_t child = 1; child < count; child = 2 * child + 1) {
+        /*
+         * No branch, as in PostgreSQL 18's build. A missing right child still
+         * reads as `last`, and choosing it ends the loop.
+         */
+        const uintptr_t *pair = items + child;
+
+        child += heap->compare(pair[0], pair[1], heap->context) < 0;
         if (heap->compare(last, items[child], heap->context) >= 0)
             break;
         items[hole] = items[child];

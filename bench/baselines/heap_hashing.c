@@ -151,14 +151,14 @@ static uint64_t queue_end(queue *q, uint64_t id)
     return size;
 }
 
-static heap_item queue_pop(queue *q)
+static heap_item queue_evict(queue *q)
 {
     uint64_t id = (uint64_t)(q->tree[0] - q->transactions);
 
     return (heap_item){id, queue_end(q, id)};
 }
 
-#define HEAP_WITHOUT_MIX
+#define HEAP_TRACES_ONLY
 #include "cases/heap_workloads.h"
 
 BENCH_SUITE(heap_hashing)

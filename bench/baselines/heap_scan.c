@@ -44,12 +44,7 @@ static void queue_grow(queue *q, uint64_t id, uint64_t bytes)
     growing->size += bytes;
 }
 
-static void queue_push(queue *q, uint64_t id, uint64_t priority)
-{
-    queue_grow(q, id, priority);
-}
-
-static heap_item queue_pop(queue *q)
+static heap_item queue_evict(queue *q)
 {
     heap_item largest = {0, 0};
 
@@ -75,7 +70,7 @@ static uint64_t queue_end(queue *q, uint64_t id)
     return ended.size;
 }
 
-#define HEAP_WITHOUT_MIX
+#define HEAP_TRACES_ONLY
 #include "cases/heap_workloads.h"
 
 BENCH_SUITE(heap_scan)

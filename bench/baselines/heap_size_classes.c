@@ -75,7 +75,7 @@ static void queue_grow(queue *q, uint64_t id, uint64_t bytes)
         queue_push(q, id, queue_end(q, id) + bytes);
 }
 
-static heap_item queue_pop(queue *q)
+static heap_item queue_evict(queue *q)
 {
     const transaction *victim = q->small.next;
     uint64_t id;
@@ -87,7 +87,7 @@ static heap_item queue_pop(queue *q)
     return (heap_item){id, queue_end(q, id)};
 }
 
-#define HEAP_WITHOUT_MIX
+#define HEAP_TRACES_ONLY
 #include "cases/heap_workloads.h"
 
 BENCH_SUITE(heap_size_classes)

@@ -39,6 +39,11 @@ static heap_item queue_pop(queue *q)
                        popped.priority};
 }
 
+static heap_item queue_evict(queue *q)
+{
+    return queue_pop(q);
+}
+
 static void queue_update(queue *q, uint64_t id, uint64_t priority)
 {
     heap_require(ic_heap_set_priority(q->heap, q->handles[id], priority));

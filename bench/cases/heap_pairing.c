@@ -54,10 +54,16 @@ static void queue_push(queue *q, uint64_t id, uint64_t priority)
 static heap_item queue_pop(queue *q)
 {
     transaction *largest = (transaction *)pairing_heap_pop(&q->heap);
-    heap_item item = {(uint64_t)(largest - q->transactions), largest->size};
 
-    largest->size = 0;
-    return item;
+    return (heap_item){(uint64_t)(largest - q->transactions), largest->size};
+}
+
+static heap_item queue_evict(queue *q)
+{
+    heap_item largest = queue_pop(q);
+
+    q->transactions[largest.id].size = 0;
+    return largest;
 }
 
 static uint64_t queue_end(queue *q, uint64_t id)

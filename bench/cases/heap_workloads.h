@@ -9,30 +9,20 @@
  *
  *     void queue_open(queue *, const heap_setup *);
  *     void queue_close(queue *);
- *     void queue_push(queue *, uint64_t id, uint64_t priority);
- *     heap_item queue_pop(queue *);
  *
  * For the traces, unless HEAP_WITHOUT_TRACES is defined:
  *
- *     void queue_grow(queue *, uint64_t id, uint64_t bytes);  (pushes if new)
- *     uint64_t queue_end(queue *, uint64_t id);      (its priority, if any)
+ *     void queue_grow(queue *, uint64_t id, uint64_t bytes);  (queued or not)
+ *     uint64_t queue_end(queue *, uint64_t id);   (its priority; 0 if absent)
+ *     heap_item queue_evict(queue *);
  *
- * For the mix, unless HEAP_WITHOUT_MIX is defined:
+ * For the rest, unless HEAP_TRACES_ONLY is defined. These need not remember
+ * which items are queued. With HEAP_WITHOUT_MIX, there is no update.
  *
+ *     void queue_push(queue *, uint64_t id, uint64_t priority);
  *     void queue_update(queue *, uint64_t id, uint64_t priority);
+ *     heap_item queue_pop(queue *);
  */
-
-static heap_setup setup_for(const heap_case *chosen)
-{
-    heap_setup setup = {chosen->contender, chosen->n, chosen->reserve, 0, NULL};
-
-    return setup;
-}
-
-static uint64_t digest_item(uint64_t digest, heap_item item)
-{
-    return heap_digest(digest, item.id ^ item.priority);
-}
 
 #ifndef HEAP_WITHOUT_TRACES
 
@@ -54,7 +44,7 @@ static heap_outcome replay_events(queue *q, const reorder_trace *trace,
         queue_grow(q, id, bytes);
         outcome.total += bytes;
         while (__builtin_expect(outcome.total >= limit, 0)) {
-            const heap_item largest = queue_pop(q);
+            const heap_item largest = queue_evict(q);
 
             outcome.total -= largest.priority;
             outcome.digest = heap_digest(outcome.digest, largest.priority);
@@ -139,6 +129,20 @@ static void run_thread(bench_state *state, const void *argument)
 }
 
 #endif
+
+#ifndef HEAP_TRACES_ONLY
+
+static heap_setup setup_for(const heap_case *chosen)
+{
+    heap_setup setup = {chosen->contender, chosen->n, chosen->reserve, 0, NULL};
+
+    return setup;
+}
+
+static uint64_t digest_item(uint64_t digest, heap_item item)
+{
+    return heap_digest(digest, item.id ^ item.priority);
+}
 
 #ifndef HEAP_WITHOUT_MIX
 
@@ -258,16 +262,22 @@ static void run_worst(bench_state *state, const void *argument)
     bench_answer(state, digest);
 }
 
+#endif
+
 static void add_contender(const heap_contender *contender)
 {
-    heap_runners runners = {NULL, NULL, NULL, run_drain, run_worst};
+    heap_runners runners = {NULL, NULL, NULL, NULL, NULL};
 
 #ifndef HEAP_WITHOUT_TRACES
     runners.replay = run_replay;
     runners.thread = run_thread;
 #endif
+#ifndef HEAP_TRACES_ONLY
+    runners.drain = run_drain;
+    runners.worst = run_worst;
 #ifndef HEAP_WITHOUT_MIX
     runners.mix = run_mix;
+#endif
 #endif
     heap_add_cases(contender, queue_by_key, runners);
 }

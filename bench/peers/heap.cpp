@@ -210,7 +210,12 @@ template <typename Heap> struct ByHandle {
 
     heap_item pop()
     {
-        const heap_item item = heap.pop();
+        return heap.pop();
+    }
+
+    heap_item evict()
+    {
+        const heap_item item = pop();
 
         handles[item.id].reset();
         return item;
@@ -260,6 +265,11 @@ template <typename Heap, template <typename...> class Map> struct ByKey {
 
         handles.erase(item.id);
         return item;
+    }
+
+    heap_item evict()
+    {
+        return pop();
     }
 
     void update(heap_item item)
@@ -323,6 +333,11 @@ template <typename Caller> struct Workloads {
     static heap_item queue_pop(queue *q)
     {
         return q->caller.pop();
+    }
+
+    static heap_item queue_evict(queue *q)
+    {
+        return q->caller.evict();
     }
 
     static void queue_update(queue *q, uint64_t id, uint64_t priority)

@@ -121,13 +121,14 @@ static void damaged_chains_are_noticed(void **state)
     ic_heap *heap = *state;
     ic_heap_storage *storage = &heap->storage;
     const uint32_t first = storage->buckets[0];
-    const uint32_t second = storage->links[first];
+    const uint32_t second = storage->chained[first].next;
 
     assert_damage(storage->buckets[0], 99, "leads to no entry");
     assert_damage(storage->buckets[0], FREE, "leads to no entry");
-    assert_damage(storage->links[first], first, "does not end");
-    assert_damage(storage->keys[first], unhash(0, 1), "wrong bucket");
-    assert_damage(storage->keys[second], storage->keys[first], "twice");
+    assert_damage(storage->chained[first].next, first, "does not end");
+    assert_damage(storage->chained[first].key, unhash(0, 1), "wrong bucket");
+    assert_damage(storage->chained[second].key, ic_heap_key(heap, first),
+                  "twice");
     assert_damage(storage->buckets[0], second, "in no chain");
 }
 

@@ -193,8 +193,8 @@ static void copying_in_table_order_does_not_cluster(void **state)
         heap_put(source, key << 14, 0);
     for (size_t bucket = 0; bucket < storage->bucket_count; bucket++)
         for (uint32_t slot = storage->buckets[bucket]; slot != IC_HEAP_NO_SLOT;
-             slot = storage->links[slot])
-            keys[copied++] = storage->keys[slot];
+             slot = storage->chained[slot].next)
+            keys[copied++] = ic_heap_key(source, slot);
     REQUIRE(copied == count);
     ic_heap_destroy(source);
 
