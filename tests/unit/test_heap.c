@@ -157,21 +157,26 @@ static void stale_handles_stay_refused(void **state)
 /* Small numbers are what mark free slots and empty seats. */
 static void made_up_handles_are_refused(void **state)
 {
-    ic_heap *heap = heap_new((ic_heap_options){0});
-    ic_heap_handle handles[16];
+    ic_heap_handle handles[64];
 
     (void)state;
-    for (size_t i = 0; i < 16; i++)
-        handles[i] = heap_put(heap, 0, i);
-    for (size_t i = 0; i < 15; i++) {
-        assert_ok(ic_heap_remove(heap, handles[i], NULL));
-        if (i == 7)
-            assert_ok(ic_heap_shrink(heap));
-        for (ic_heap_handle handle = 0; handle < 32; handle++)
+    for (size_t count = 4; count <= 64; count += 2) {
+        ic_heap *heap = heap_new((ic_heap_options){0});
+
+        for (size_t i = 0; i < count; i++)
+            handles[i] = heap_put(heap, 0, i);
+
+        /* Leave free slots that forwards still lead to. */
+        for (size_t i = 0; i < count - 1; i++) {
+            if (i == count / 2)
+                assert_ok(ic_heap_shrink(heap));
+            assert_ok(ic_heap_remove(heap, handles[i], NULL));
+        }
+        for (ic_heap_handle handle = 0; handle < count; handle++)
             assert_stale(heap, handle);
+        assert_stale(heap, UINT64_MAX);
+        heap_finish(heap);
     }
-    assert_stale(heap, UINT64_MAX);
-    heap_finish(heap);
 }
 
 static void a_wrapped_serial_repeats_no_live_handle(void **state)
@@ -348,6 +353,37 @@ static void entries_that_leave_unseen_never_enter_the_tree(void **state)
     heap_finish(heap);
 }
 
+/* Thousands of one-row subtransactions are all the same size. */
+static void a_tie_ends_a_sift(void **state)
+{
+    ic_heap *heap = heap_new((ic_heap_options){0});
+    ic_heap_entry best;
+    ic_heap_handle last = 0;
+
+    (void)state;
+    for (int i = 0; i < 100; i++)
+        last = heap_put(heap, 0, 64);
+    assert_ok(ic_heap_pop(heap, NULL));
+    assert_ok(ic_heap_peek(heap, &best));
+    assert_int_equal(best.handle, last);
+    heap_finish(heap);
+}
+
+static void a_large_keyed_heap_pops_its_keys_too(void **state)
+{
+    ic_heap *heap = heap_new((ic_heap_options){.keyed = true});
+
+    (void)state;
+    for (uint64_t key = 0; key < 5000; key++)
+        heap_put(heap, key, key);
+    for (uint64_t key = 5000; key-- != 0;) {
+        assert_true(ic_heap_contains_by_key(heap, key));
+        assert_ok(ic_heap_pop(heap, NULL));
+        assert_false(ic_heap_contains_by_key(heap, key));
+    }
+    heap_finish(heap);
+}
+
 /* Each count crosses another threshold: of the scan, and of the seats. */
 static void every_small_size_drains_in_order(void **state)
 {
@@ -430,6 +466,8 @@ int main(void)
         cmocka_unit_test(a_search_looks_only_below_what_it_refuses),
         cmocka_unit_test(a_comparator_follows_changed_data),
         cmocka_unit_test(entries_that_leave_unseen_never_enter_the_tree),
+        cmocka_unit_test(a_tie_ends_a_sift),
+        cmocka_unit_test(a_large_keyed_heap_pops_its_keys_too),
         cmocka_unit_test(every_small_size_drains_in_order),
         cmocka_unit_test(a_lone_entry_is_found_in_any_seat),
         cmocka_unit_test(signed_priorities_keep_their_order),
