@@ -81,9 +81,10 @@ def choose_compiler(server):
 def build(server, folder):
     """Run `make install` into `folder`; return the staged files by name."""
     compiler, unknown = choose_compiler(server)
+    # Headers configured for gcc name a format attribute that clang lacks.
     (folder / "flags.mk").write_text(
         f"override CFLAGS := $(filter-out {unknown},$(CFLAGS))"
-        " -Werror -idirafter fallback\n")
+        " -Werror -Wno-ignored-attributes -idirafter fallback\n")
     # A server built on an old glibc includes this header, which is now gone.
     (folder / "fallback").mkdir()
     (folder / "fallback" / "xlocale.h").write_text("#include <locale.h>\n")
