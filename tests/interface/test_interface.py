@@ -82,7 +82,8 @@ class Headers(unittest.TestCase):
         everything = (INCLUDE / "invalcore" / "invalcore.h").read_text()
         self.assertEqual(
             set(re.findall(r'#include "invalcore/(.*)"', everything)),
-            {header.name for header in HEADERS} - {"invalcore.h"})
+            {header.name for header in HEADERS
+             if not header.stem.endswith("_inline")} - {"invalcore.h"})
 
     def test_each_function_states_its_cost_allocation_and_invalidation(self):
         functions = list(public_functions())
