@@ -38,10 +38,13 @@ typedef enum step {
     STEP_COUNT
 } step;
 
-static const char *const step_names[STEP_COUNT] = {
-    "before",   "postgres-indexed-caches", "postgres-small-table",
-    "postgres", "invalcore-revmap",        "invalcore-deduplicated",
-    "invalcore"};
+static const char *const step_names[STEP_COUNT] = {"before",
+                                                   "postgres-indexed-caches",
+                                                   "postgres-small-table",
+                                                   "postgres-indexed-callbacks",
+                                                   "invalcore-revmap",
+                                                   "invalcore-deduplicated",
+                                                   "invalcore"};
 
 /*
  * The catalog rows that one command changes, by cache: pg_class, pg_type and

@@ -34,6 +34,12 @@ static char transcript[1024];
 /* If set, the handler calls it after the next message. */
 static void (*reaction)(void);
 
+/* So that reading a released block goes wrong without a sanitizer too. */
+static inline void spoil_and_release(void *context, void *block, size_t size)
+{
+    faulty_interface(context).release(context, memset(block, 0xa5, size), size);
+}
+
 static inline ic_batch *create_batch(size_t cap)
 {
     ic_batch_options options = {.allocator = faulty_interface(&faulty),
@@ -43,6 +49,7 @@ static inline ic_batch *create_batch(size_t cap)
                                 .cap = cap};
     ic_batch *created;
 
+    options.allocator.release = spoil_and_release;
     assert_ok(ic_batch_create(&options, &created));
     return created;
 }
