@@ -97,12 +97,13 @@ static IC_ALWAYS_INLINE size_t ic_registry_sift(const ic_registry *registry,
     return length;
 }
 
-/* List the messages that must be delivered; a NULL entry ends the list. */
+/* List the messages that must be delivered; a hole ends the list. */
 static void ic_registry_select(const ic_registry *registry,
                                const ic_registry_routing *routing,
                                const ic_message *first, const ic_message *end,
                                ic_registry_heard *heard)
 {
+    static const ic_registry_entry hole = {.callback = NULL};
     size_t length;
 
     if (routing != NULL && routing->routes != NULL)
@@ -122,7 +123,7 @@ static void ic_registry_select(const ic_registry *registry,
         }
         length = accepted;
     }
-    heard->entries[length] = NULL;
+    heard->entries[length] = &hole;
 }
 
 /*
@@ -138,10 +139,13 @@ static bool ic_registry_deliver_heard(const ic_registry *registry,
                                       volatile size_t *next)
 {
     uint64_t version = registry->head.version;
-    const ic_registry_entry *entry;
+    const ic_registry_entry *entry = heard->entries[0];
+    ic_registry_callback upcoming = entry->callback;
     size_t i = 0;
 
-    while ((entry = heard->entries[i]) != NULL) {
+    while (upcoming != NULL) {
+        ic_registry_callback callback = upcoming;
+        void *context = entry->context;
         const ic_message *message = heard->messages[i];
         size_t begun = (size_t)(message - messages) + 1;
         ic_registry_token token = entry->token;
@@ -149,8 +153,11 @@ static bool ic_registry_deliver_heard(const ic_registry *registry,
 
         heard->entries[i] = entry->next;
         i += entry->next == NULL;
+        /* Read ahead, so that a wrong guess at the next call shows sooner. */
+        entry = heard->entries[i];
+        upcoming = entry->callback;
         *next = begun;
-        entry->callback(entry->context, bucket, message);
+        callback(context, bucket, message);
         if (IC_UNLIKELY(registry->head.version != version || *next != begun)) {
             ic_internal_registry_resume(registry, bucket, message, token);
             return false;
