@@ -8,7 +8,11 @@
 #define IC_GNU_C 1
 #define IC_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define IC_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#ifdef __OPTIMIZE__
 #define IC_ALWAYS_INLINE inline __attribute__((always_inline))
+#else /* one copy of each function, for debuggers and for coverage */
+#define IC_ALWAYS_INLINE inline
+#endif
 #define IC_NOINLINE __attribute__((noinline))
 #define IC_PREFETCH(address) __builtin_prefetch(address)
 #else

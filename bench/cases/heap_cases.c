@@ -88,6 +88,8 @@ static void *build_trace(const void *argument)
     uint64_t limit = chosen->crowded ? 0 : small * 4096;
     uint64_t seed = 2;
 
+    if (n == 0)
+        bench_die("heap: a trace needs a transaction");
     for (size_t i = 0; i < count; i++) {
         uint32_t slot = (uint32_t)(i < n ? i : random_below(&seed, n));
         uint64_t most = random_below(&seed, 16) == 0 ? small * 8 : small;

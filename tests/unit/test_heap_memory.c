@@ -213,7 +213,8 @@ static ic_status take_step(faulty_allocator *faulty, ic_heap **heap, int step)
     case RESERVE:
         return ic_heap_reserve(*heap, 1000);
     default:
-        return heap_try_put(*heap, step - INSERT, step - INSERT, NULL);
+        return ic_heap_insert_by_key(*heap, step - INSERT, step - INSERT, NULL,
+                                     NULL);
     }
 }
 
