@@ -119,7 +119,7 @@ static IC_ALWAYS_INLINE ic_status ic_heap_pop_entry(ic_heap *heap,
 
 /*
  * In a large heap, the root's key and its bucket each miss the cache. So the
- * key is fetched a pop ahead, and the bucket while the tree is being repaired.
+ * key is fetched a pop ahead, and its chain while the tree is being repaired.
  */
 static IC_NOINLINE ic_status ic_heap_pop_keyed(ic_heap *heap,
                                                ic_heap_entry *removed)
@@ -131,8 +131,8 @@ static IC_NOINLINE ic_status ic_heap_pop_keyed(ic_heap *heap,
     if (removed == NULL)
         removed = &unwanted;
     if (is_large)
-        IC_PREFETCH(
-            ic_heap_bucket(heap, ic_heap_key(heap, storage->owners[0])));
+        IC_PREFETCH(&storage->chained[*ic_heap_bucket(
+            heap, ic_heap_key(heap, storage->owners[0]))]);
     if (ic_heap_pop_entry(heap, removed) != IC_OK)
         return IC_NOT_FOUND;
     if (is_large) {

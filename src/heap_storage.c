@@ -7,6 +7,7 @@
 #define IC_HEAP_DEFAULT_ARITY 8
 #define IC_HEAP_FIRST_CAPACITY 16
 #define IC_HEAP_CACHE_LINE 64
+#define IC_HEAP_MOST_SPARSE_BUCKETS 8192
 
 ic_status ic_heap_create(const ic_heap_options *options, ic_heap **result)
 {
@@ -68,13 +69,25 @@ static void *ic_heap_carve(char **cursor, size_t count, size_t item_size)
     return array;
 }
 
+/* While it costs little, a sparse table spares most lookups a collision. */
+static size_t ic_heap_buckets_for(size_t keys)
+{
+    size_t dense = (size_t)ic_round_up_pow2(keys);
+
+    if (dense >= IC_HEAP_MOST_SPARSE_BUCKETS)
+        return dense;
+    return dense < IC_HEAP_MOST_SPARSE_BUCKETS / 4
+               ? dense * 4
+               : IC_HEAP_MOST_SPARSE_BUCKETS;
+}
+
 /* Allocate arrays with an empty tree, empty buckets and no forwards. */
 static bool ic_heap_allocate_storage(const ic_heap *heap, size_t capacity,
                                      size_t forward_count,
                                      ic_heap_storage *storage)
 {
     size_t keys = heap->options.keyed ? capacity : 0;
-    size_t buckets = keys != 0 ? (size_t)ic_round_up_pow2(keys) : 0;
+    size_t buckets = keys != 0 ? ic_heap_buckets_for(keys) : 0;
     uint64_t longs = (uint64_t)capacity + IC_HEAP_WIDEST;
     uint64_t shorts = (uint64_t)capacity * 2 + buckets + forward_count;
     uint64_t size = IC_HEAP_CACHE_LINE + longs * sizeof(uint64_t) +

@@ -80,11 +80,11 @@ BENCH_SUITE(heap_by_handle)
          .works = HEAP_PEER_WORK | HEAP_THREAD | HEAP_WORST},
         {.name = "invalcore-binary",
          .works = HEAP_PEER_WORK | HEAP_THREAD,
-         .minor = true,
+         .minor = HEAP_MIX | HEAP_DRAIN,
          .arity = 2},
         {.name = "invalcore-4ary",
          .works = HEAP_PEER_WORK,
-         .minor = true,
+         .minor = HEAP_MIX | HEAP_DRAIN,
          .arity = 4}};
 
     for (size_t i = 0; i < BENCH_LENGTH(contenders); i++)

@@ -167,8 +167,11 @@ static void add_thread_cases(const heap_contender *contender, bench_case run)
     }
 }
 
-/* At a million entries a peer takes seconds, so the default tier picks. */
-static bool is_wanted(const heap_case *chosen)
+/*
+ * At a million entries a peer takes seconds, so the default tier keeps
+ * to those that can be the fastest, and to random keys.
+ */
+static bool is_wanted(const heap_case *chosen, unsigned work)
 {
     if (bench_chosen_tier() == BENCH_SMOKE)
         return chosen->n <= 1000;
@@ -176,13 +179,13 @@ static bool is_wanted(const heap_case *chosen)
         return true;
     if (chosen->ids == HEAP_INDEXES && bench_chosen_tier() == BENCH_FULL)
         return true;
-    return !chosen->contender->minor &&
+    return (chosen->contender->minor & work) == 0 &&
            (chosen->ids == HEAP_INDEXES || chosen->ids == HEAP_RANDOM_KEYS ||
             bench_chosen_tier() == BENCH_FULL);
 }
 
 static void add_sweep(const heap_contender *contender, bench_case run,
-                      const char *work, heap_ids ids)
+                      unsigned work, heap_ids ids)
 {
     static const size_t sizes[] = {16, 1000, 50000, MILLION};
     static const char *const variants[] = {"", "-by-key/consecutive",
@@ -192,14 +195,15 @@ static void add_sweep(const heap_contender *contender, bench_case run,
         const heap_case chosen = {
             .contender = contender, .n = sizes[i], .ids = ids, .reserve = true};
 
-        if (is_wanted(&chosen))
-            bench_add(run, &chosen, sizeof chosen, "heap/%s%s/n:%zu/%s", work,
-                      variants[ids], chosen.n, contender->name);
+        if (is_wanted(&chosen, work))
+            bench_add(run, &chosen, sizeof chosen, "heap/%s%s/n:%zu/%s",
+                      work == HEAP_MIX ? "mix" : "drain", variants[ids],
+                      chosen.n, contender->name);
     }
 }
 
 static void add_sweeps(const heap_contender *contender, bool by_key,
-                       bench_case run, const char *work)
+                       bench_case run, unsigned work)
 {
     if (!by_key) {
         add_sweep(contender, run, work, HEAP_INDEXES);
@@ -234,9 +238,9 @@ void heap_add_cases(const heap_contender *contender, bool by_key,
     if (contender->works & HEAP_THREAD)
         add_thread_cases(contender, runners.thread);
     if (contender->works & HEAP_MIX)
-        add_sweeps(contender, by_key, runners.mix, "mix");
+        add_sweeps(contender, by_key, runners.mix, HEAP_MIX);
     if (contender->works & HEAP_DRAIN)
-        add_sweeps(contender, by_key, runners.drain, "drain");
+        add_sweeps(contender, by_key, runners.drain, HEAP_DRAIN);
     if (contender->works & HEAP_WORST)
         add_worst_cases(contender, by_key, runners.worst);
 }

@@ -26,8 +26,8 @@ enum {
 typedef struct heap_contender {
     const char *name;
     unsigned works;
-    bool minor;   /* never the fastest peer at 1M, where only --full runs it */
-    bool inexact; /* it may evict a transaction that is not the largest */
+    unsigned minor; /* works in which, at 1M, only --full runs it */
+    bool inexact;   /* it may evict a transaction that is not the largest */
     unsigned arity;
 } heap_contender;
 

@@ -96,8 +96,10 @@ static void queue_grow(queue *q, uint64_t id, uint64_t bytes)
 
 BENCH_SUITE(heap_pairing)
 {
-    static const heap_contender contender = {
-        .name = "postgres", .works = HEAP_PEER_WORK | HEAP_THREAD | HEAP_WORST};
+    static const heap_contender contender = {.name = "postgres",
+                                             .works = HEAP_PEER_WORK |
+                                                      HEAP_THREAD | HEAP_WORST,
+                                             .minor = HEAP_DRAIN};
 
     add_contender(&contender);
 }

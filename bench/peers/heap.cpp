@@ -358,16 +358,15 @@ template <typename Caller> struct Workloads {
 #include "cases/heap_workloads.h"
 };
 
-enum Standing {
-    leading,
-    minor
-};
+// For heap_contender::minor.
+[[maybe_unused]] constexpr unsigned leading = 0;
+[[maybe_unused]] constexpr unsigned trailing = HEAP_MIX | HEAP_DRAIN;
 
 template <typename Caller>
-void add_peer(const char *name, Standing standing, unsigned more_work = 0)
+void add_peer(const char *name, unsigned minor, unsigned more_work = 0)
 {
     static const heap_contender contender{name, HEAP_PEER_WORK | more_work,
-                                          standing == minor, false, 0};
+                                          minor, false, 0};
 
     Workloads<Caller>::add_contender(&contender);
 }
@@ -379,20 +378,20 @@ BENCH_SUITE(heap_peers)
 #ifdef BENCH_HAVE_BOOST
     using boost::unordered_flat_map;
 
-    add_peer<ByHandle<BoostDAry<2>>>("boost-binary", minor);
-    add_peer<ByHandle<BoostDAry<4>>>("boost-4ary", leading);
-    add_peer<ByHandle<BoostDAry<8>>>("boost-8ary", minor);
-    add_peer<ByHandle<BoostPairing>>("boost-pairing", minor);
+    add_peer<ByHandle<BoostDAry<2>>>("boost-binary", trailing);
+    add_peer<ByHandle<BoostDAry<4>>>("boost-4ary", HEAP_DRAIN);
+    add_peer<ByHandle<BoostDAry<8>>>("boost-8ary", trailing);
+    add_peer<ByHandle<BoostPairing>>("boost-pairing", trailing);
     add_peer<ByKey<BoostDAry<4>, unordered_flat_map>>("boost-map-4ary", leading,
                                                       HEAP_WORST);
     add_peer<ByKey<PostgresPairing, unordered_flat_map>>("boost-map-pairing",
-                                                         minor);
+                                                         trailing);
 #endif
 #ifdef BENCH_HAVE_ABSL
     add_peer<ByKey<PostgresPairing, absl::flat_hash_map>>("absl-map-pairing",
-                                                          minor);
+                                                          trailing);
 #endif
 #ifdef BENCH_HAVE_PB_DS
-    add_peer<ByHandle<PbdsPairing>>("pbds-pairing", minor);
+    add_peer<ByHandle<PbdsPairing>>("pbds-pairing", trailing);
 #endif
 }

@@ -31,7 +31,7 @@ static void ten_million_entries_drain_in_order(void **state)
         previous = entry.priority;
         if (left == 1000) {
             assert_ok(ic_heap_shrink(heap));
-            assert_in_range(faulty.live_bytes, 1, 70000);
+            assert_in_range(faulty.live_bytes, 1, 80000);
         }
     }
     assert_int_equal(ic_heap_count(heap), 0);

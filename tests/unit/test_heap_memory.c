@@ -81,7 +81,7 @@ static void a_spike_is_given_back_and_handles_survive(void **state)
         if (i % 100 != 0)
             assert_ok(ic_heap_remove(heap, handles[i], NULL));
     assert_ok(ic_heap_shrink(heap));
-    assert_in_range(faulty.live_bytes - empty, 1, 100 * 72);
+    assert_in_range(faulty.live_bytes - empty, 1, 100 * 80);
 
     for (size_t i = 10000; i < 10500; i++)
         heap_put(heap, i, 0);
