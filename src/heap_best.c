@@ -76,9 +76,9 @@ static IC_ALWAYS_INLINE ic_status ic_heap_pop_by_scan(ic_heap *heap,
 static IC_NOINLINE ic_status ic_heap_pop_after_insert(ic_heap *heap,
                                                       ic_heap_entry *removed)
 {
-    size_t seat = ic_heap_first_taken_seat(heap);
+    uint32_t slot = heap->last_seated;
+    size_t seat = ic_heap_seat(slot);
     uint64_t rank = heap->head.waiting_ranks[seat];
-    uint32_t slot = ic_heap_slot_in_seat(heap, seat);
 
     ic_heap_leave_seat(heap, seat);
     if (rank >= heap->storage.ranks[0]) {
@@ -112,7 +112,8 @@ static IC_ALWAYS_INLINE ic_status ic_heap_pop_entry(ic_heap *heap,
                                  : IC_NOT_FOUND;
     if (ic_heap_is_scannable(heap))
         return ic_heap_pop_by_scan(heap, removed);
-    if (heap->waiting == 1 && heap->placed != 0)
+    if (heap->waiting == 1 && heap->placed != 0 &&
+        ic_heap_seat_is_taken(heap, ic_heap_seat(heap->last_seated)))
         return ic_heap_pop_after_insert(heap, removed);
     return ic_heap_settle_and_pop(heap, removed);
 }

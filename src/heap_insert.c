@@ -71,6 +71,7 @@ static IC_ALWAYS_INLINE ic_status ic_heap_admit(ic_heap *heap, uint32_t slot,
     heap->head.waiting_ranks[seat] = rank;
     ic_heap_toggle_seat(heap, seat);
     heap->waiting++;
+    heap->last_seated = slot;
     heap->storage.places[slot] = IC_HEAP_WAITING;
     return IC_OK;
 }

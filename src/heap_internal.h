@@ -99,7 +99,8 @@ struct ic_heap {
     uint64_t serial;       /* of the latest handle, shifted into place */
     uint64_t newest_moved; /* no forwarded handle is greater */
     uint32_t free_slot;
-    unsigned arity_bits; /* log2 of the arity */
+    uint32_t last_seated; /* a slot, whose entry may have left since */
+    unsigned arity_bits;  /* log2 of the arity */
     ic_heap_sifter rise;
     ic_heap_sifter sink;
     ic_heap_options options;
