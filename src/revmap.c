@@ -9,8 +9,15 @@
 /* Clearing removes entries singly while the room is this many times theirs. */
 #define IC_REVMAP_SPARSE 16
 
-/* Up to this many groups (2 MB), growth is fourfold and rebuilds are few. */
-#define IC_REVMAP_SMALL_INDEX 16384
+/*
+ * Below this many groups (2.4 MB) memory counts for less than time. So small
+ * indexes are kept emptier, and grow fourfold to be rebuilt less often.
+ */
+#define IC_REVMAP_LARGE_INDEX 16384
+
+/* The most entries for each group. */
+#define IC_REVMAP_SMALL_LOAD 6
+#define IC_REVMAP_LARGE_LOAD 9
 
 static size_t ic_revmap_round_up_8(size_t size)
 {
@@ -25,10 +32,18 @@ static size_t ic_revmap_block_lines(size_t groups)
            2;
 }
 
-static size_t ic_revmap_groups_for(size_t count)
+static size_t ic_revmap_capacity_of(size_t groups)
 {
-    return (size_t)ic_round_up_pow2((count + IC_REVMAP_GROUP_LOAD - 1) /
-                                    IC_REVMAP_GROUP_LOAD);
+    return groups * (groups < IC_REVMAP_LARGE_INDEX ? IC_REVMAP_SMALL_LOAD
+                                                    : IC_REVMAP_LARGE_LOAD);
+}
+
+/* Double `groups` until they hold `count`, which is within the maximum. */
+static size_t ic_revmap_groups_for(size_t count, size_t groups)
+{
+    while (ic_revmap_capacity_of(groups) < count)
+        groups *= 2;
+    return groups;
 }
 
 /* Lay out two empty indexes of `groups` groups each. */
@@ -45,6 +60,7 @@ static void ic_revmap_reset_indexes(ic_revmap *map, size_t groups)
     map->head.filter_mask = groups * IC_REVMAP_FILTER_WORDS - 1;
     keys->refs = (void *)(map->head.filter + groups * IC_REVMAP_FILTER_WORDS);
     map->values.refs = keys->refs + groups;
+    map->index_capacity = ic_revmap_capacity_of(groups);
     /* The references too, so that reserved pages have been touched. */
     memset(start, 0, groups * IC_REVMAP_BYTES_PER_GROUP);
 }
@@ -134,35 +150,38 @@ void ic_revmap_destroy(ic_revmap *map)
     ic_release(&allocator, map, 1, sizeof *map);
 }
 
-/* Make room for `count` entries; indexes that grow get `groups` groups. */
+/* Make room for `count` entries; indexes that grow get `least_groups` or more.
+ */
 static ic_status ic_revmap_make_room(ic_revmap *map, size_t count,
-                                     size_t groups)
+                                     size_t least_groups)
 {
     if (count > ic_internal_revmap_slabs_limit(map))
         return IC_TOO_LARGE;
     /* The largest request goes first, so a ceiling on size changes nothing. */
-    if (count > ic_revmap_index_capacity(map) &&
-        !ic_revmap_resize_indexes(map, groups))
+    if (count > map->index_capacity &&
+        !ic_revmap_resize_indexes(map,
+                                  ic_revmap_groups_for(count, least_groups)))
         return IC_NO_MEMORY;
     return ic_internal_revmap_slabs_reserve(map, count) ? IC_OK : IC_NO_MEMORY;
 }
 
 ic_status ic_revmap_reserve(ic_revmap *map, size_t count)
 {
-    return ic_revmap_make_room(map, count, ic_revmap_groups_for(count));
+    return ic_revmap_make_room(map, count, 1);
 }
 
 ic_status ic_internal_revmap_grow(ic_revmap *map)
 {
     size_t groups = map->head.keys.mask + 1;
 
-    groups *= groups < IC_REVMAP_SMALL_INDEX / 2 ? 4 : 2;
-    return ic_revmap_make_room(map, map->count + 1, groups);
+    return ic_revmap_make_room(map, map->count + 1,
+                               4 * groups <= IC_REVMAP_LARGE_INDEX ? 4 * groups
+                                                                   : groups);
 }
 
 void ic_revmap_clear(ic_revmap *map)
 {
-    size_t room = ic_revmap_index_capacity(map) + map->slabs.capacity;
+    size_t room = map->index_capacity + map->slabs.capacity;
     uint32_t ref = 0;
 
     map->head.ticket++;
@@ -182,7 +201,7 @@ void ic_revmap_clear(ic_revmap *map)
 
 ic_status ic_revmap_shrink(ic_revmap *map)
 {
-    size_t groups = ic_revmap_groups_for(map->count);
+    size_t groups = ic_revmap_groups_for(map->count, 1);
 
     if (!ic_internal_revmap_slabs_shrink(map))
         return IC_NO_MEMORY;
@@ -204,7 +223,7 @@ ic_revmap_stats ic_revmap_get_stats(const ic_revmap *map)
     if (map->index_block != NULL)
         stats.bytes +=
             ic_revmap_block_lines(map->head.keys.mask + 1) * IC_REVMAP_LINE;
-    stats.capacity = ic_revmap_index_capacity(map);
+    stats.capacity = map->index_capacity;
     if (stats.capacity > map->slabs.capacity)
         stats.capacity = map->slabs.capacity;
     stats.values = map->value_count;

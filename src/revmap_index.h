@@ -16,9 +16,6 @@
 
 #define IC_REVMAP_GROUP_FULL ((1U << IC_REVMAP_INTERNAL_GROUP_SLOTS) - 1)
 
-/* An index grows when its groups hold this many on average. */
-#define IC_REVMAP_GROUP_LOAD 9
-
 /* A count that gets this high has lost track, and stays until a rebuild. */
 #define IC_REVMAP_PASSED_MAX UINT8_MAX
 

@@ -60,6 +60,7 @@ struct ic_revmap {
     ic_revmap_internal_head head;
     ic_revmap_index values; /* as large as the keys', so rebinding fits */
     uint64_t serial;        /* the latest one given out */
+    size_t index_capacity;  /* the count at which the indexes must grow */
     size_t count;
     size_t value_count;
     ic_revmap_slabs slabs;

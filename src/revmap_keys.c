@@ -134,7 +134,7 @@ ic_revmap_entry *ic_internal_revmap_find(const ic_revmap *map, const void *key,
 static inline bool ic_revmap_is_full(const ic_revmap *map)
 {
     return map->slabs.first_free == IC_REVMAP_NONE ||
-           map->count == ic_revmap_index_capacity(map);
+           map->count == map->index_capacity;
 }
 
 /* Take a slot for a new key, and hand the entry to the caller. */

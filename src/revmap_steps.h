@@ -28,11 +28,6 @@ static inline bool ic_revmap_is_still(const ic_revmap *map, uint32_t ref,
            ic_revmap_serial(ic_revmap_at(map, ref)) == serial;
 }
 
-static inline size_t ic_revmap_index_capacity(const ic_revmap *map)
-{
-    return (map->head.keys.mask + 1) * IC_REVMAP_GROUP_LOAD;
-}
-
 static inline uint64_t ic_revmap_hash_value(const ic_revmap *map,
                                             uint64_t value)
 {

@@ -88,7 +88,7 @@ static void *build_input(const void *argument)
     in->present_keys = numbers(in->queries);
     in->absent_values = numbers(in->queries);
     for (size_t i = 0; i < in->queries; i++) {
-        size_t chosen = random_below(&seed, c->n);
+        size_t chosen = (random_next(&seed) >> 32) * c->n >> 32;
 
         in->present_keys[i] = in->keys[chosen];
         in->present_sum += in->values[chosen];

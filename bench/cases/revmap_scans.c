@@ -114,9 +114,10 @@ static void run_replay(bench_state *state, const inval_trace *trace,
 /* Relations 1 to n are cached; the others are like temporary tables. */
 static uint32_t relation_for(uint64_t step, uint32_t n)
 {
-    uint32_t scattered = (uint32_t)step * 2654435761U >> 1;
+    uint64_t scattered = (uint32_t)(step * 2654435761U);
 
-    return step % ROUND == 0 ? 1 + scattered % n : 1 + n + scattered;
+    return 1 + (uint32_t)(step % ROUND == 0 ? scattered * n >> 32
+                                            : n + scattered / 2);
 }
 
 static void report_sweep(bench_state *state, uint64_t steps, uint64_t removed,

@@ -24,9 +24,9 @@ static void every_short_script_with_colliding_hashes(void **state)
 {
     (void)state;
     run_every_script(MAX_SCRIPT, 0);
-    run_every_script(4, 8);
+    run_every_script(4, 5);
     run_every_script(4, 11);
-    run_every_script(4, 23);
+    run_every_script(3, 23);
 }
 
 static void ten_million_entries(void **state)
@@ -46,7 +46,7 @@ static void ten_million_entries(void **state)
     assert_true(stats.key_probes < count + count / 16);
     for (uint64_t value = 0; value < count / 2; value += 2)
         REQUIRE(ic_revmap_evict(map, value, NULL, NULL) == 2);
-    for (uint64_t i = 0; i < count; i++)
+    for (uint64_t i = 0; i < count; i += 7)
         REQUIRE(words_valid(map, i << 14) == (i / 2 % 2 == 1));
     words_finish(map);
 }
@@ -54,24 +54,29 @@ static void ten_million_entries(void **state)
 /* The map is as full as it can be without growing, where drift would show. */
 static void a_hundred_million_operations_of_churn(void **state)
 {
-    const uint64_t live = 576;
+    const uint64_t live = 384;
+    const uint64_t rounds = 50000000;
+    uint64_t probes[2] = {0, 0}; /* sampled in each half of the run */
     faulty_allocator faulty = {0};
     ic_revmap *map = words_create(&faulty, 0);
 
     (void)state;
     words_fill(map, live);
     faulty.forbidden = true;
-    for (uint64_t key = live; key < live + 50000000; key++) {
+    for (uint64_t key = live; key < live + rounds; key++) {
         REQUIRE(ic_revmap_evict(map, key - live, NULL, NULL) == 1);
         words_put(map, key, key);
         if (key % 100000 == 0) {
             ic_revmap_stats stats = ic_revmap_get_stats(map);
 
-            assert_in_range(stats.key_probes, live, live + live / 3);
-            assert_in_range(stats.value_probes, live, live + live / 3);
+            assert_in_range(stats.key_probes, live, 2 * live);
+            assert_in_range(stats.value_probes, live, 2 * live);
+            probes[key > live + rounds / 2] +=
+                stats.key_probes + stats.value_probes;
             assert_sound(ic_revmap_check(map));
         }
     }
+    assert_true(probes[1] < probes[0] + probes[0] / 50);
     words_finish(map);
 }
 

@@ -143,20 +143,20 @@ static void the_filter_forgets_departed_values(void **state)
     words_finish(map);
 }
 
-/* With two groups, each can be made to overflow into the other. */
+/* With four groups, each can be made to overflow into the next. */
 static void a_miss_ends_when_every_group_was_passed(void **state)
 {
     ic_revmap *map = words_create(NULL, 0);
 
     (void)state;
-    assert_ok(ic_revmap_reserve(map, 18));
-    for (uint64_t group = 0; group < 2; group++) {
+    assert_ok(ic_revmap_reserve(map, 24));
+    for (uint64_t group = 0; group < 4; group++) {
         for (uint64_t i = 0; i < 13; i++)
             words_put(map, revmap_unhash(0, group << 32 | i), i);
-        for (uint64_t i = 0; i < 11; i++)
+        for (uint64_t i = 0; i < 12; i++)
             words_remove(map, revmap_unhash(0, group << 32 | i));
     }
-    assert_true(ic_revmap_get_stats(map).key_probes >= 4 + 2);
+    assert_true(ic_revmap_get_stats(map).key_probes >= 4 + 4);
     assert_false(words_present(map, 1));
     words_finish(map);
 }
