@@ -56,14 +56,17 @@ stage_postgres() {
 }
 
 stage_postgres18() {
-    local prefix=$PWD/build/postgres18
     if ! command -v micromamba >/dev/null; then
         echo "micromamba is not installed"
         return "$SKIPPED"
     fi
-    [ -x "$prefix/bin/pg_config" ] || micromamba create -q -y -p "$prefix" \
-        --override-channels -c conda-forge postgresql=18
-    PG_CONFIG=$prefix/bin/pg_config tests/postgres/run
+    # Not under build/: the server's own user may be unable to read that.
+    scratch=$(mktemp -d)
+    trap 'rm -rf "$scratch"' EXIT
+    chmod 755 "$scratch"
+    micromamba create -q -y -p "$scratch/server" --override-channels \
+        -c conda-forge postgresql=18
+    PG_CONFIG=$scratch/server/bin/pg_config tests/postgres/run
 }
 
 stage_clang() {
