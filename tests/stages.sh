@@ -115,11 +115,11 @@ stage_fuzz() {
         xargs -n 1 -P "$(core_count)" bash -c 'fuzz_one "$0"'
 }
 
-# Without atomics the shared-memory parts refuse to start, so their tests and
+# Without atomics these three parts refuse to start, so their tests and
 # examples cannot run.
 stage_plain() {
     build plain unit_tests example_tests
-    run_tests plain -L '^(unit|example)$' -E 'watermark|scanhint|gate|residency'
+    run_tests plain -L '^(unit|example)$' -E 'watermark|scanhint|gate'
 }
 
 stage_mingw() {
