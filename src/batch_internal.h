@@ -113,13 +113,19 @@ static inline uint64_t ic_batch_filter_bit(uint64_t value)
     return UINT64_C(1) << (value * UINT64_C(0x9e3779b97f4a7c15) >> 58);
 }
 
-static inline size_t ic_batch_quick_limit(const ic_batch *batch)
+/* The quick limit of a window that has no wildcard. */
+static inline size_t ic_batch_plain_limit(const ic_batch *batch)
 {
     size_t limit = batch->window + IC_BATCH_SHORT_WINDOW;
 
-    if (batch->window_has_wildcard || batch->overflowed)
+    if (batch->overflowed)
         return 0;
     return limit < batch->capacity ? limit : batch->capacity;
+}
+
+static inline size_t ic_batch_quick_limit(const ic_batch *batch)
+{
+    return batch->window_has_wildcard ? 0 : ic_batch_plain_limit(batch);
 }
 
 /* Draw a boundary: no message so far will absorb a later one. */
@@ -128,7 +134,8 @@ static inline void ic_batch_start_window(ic_batch *batch)
     batch->window = batch->count;
     batch->window_has_wildcard = false;
     batch->filter = batch->wildcard_filter;
-    batch->quick_limit = ic_batch_quick_limit(batch);
+    /* Reading both flags as one word would stall on the store above. */
+    batch->quick_limit = ic_batch_plain_limit(batch);
     batch->version++;
 }
 
