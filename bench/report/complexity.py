@@ -26,6 +26,8 @@ def fit(points: list[tuple[int, float]]) -> str | None:
     misfit = {name: statistics.pstdev(y - math.log(law(n)) for n, y in logs)
               for name, law in LAWS.items()}
     best = min(misfit, key=misfit.__getitem__)
+    if best == "O(n log n)" and misfit["O(n)"] <= WORST_MISFIT:
+        return "O(n)"  # any scan slows a little as it outgrows the caches
     if misfit[best] <= WORST_MISFIT:
         return best
     line = statistics.linear_regression([math.log(n) for n, _ in logs],

@@ -1,6 +1,7 @@
 """The report as one self-contained HTML page."""
 
 import base64
+import re
 from html import escape
 from pathlib import Path
 
@@ -33,7 +34,8 @@ Section = tuple[str, str]  # title, HTML
 
 def paragraph(text: str, style: str = "") -> str:
     attribute = f' class="{style}"' if style else ""
-    return f"<p{attribute}>{escape(text)}</p>\n"
+    marked_up = re.sub("`([^`]+)`", r"<code>\1</code>", escape(text))
+    return f"<p{attribute}>{marked_up}</p>\n"
 
 
 def table(content: Table, title: str = "", note: str = "") -> str:
@@ -88,14 +90,14 @@ def sections(parts: list[Part], run: Run, headlines: Headlines) -> list[Section]
                  plots.titled_panels(headlines.panels, run))
          + table(views.threads(parts, run), "Their ratios and ours",
                  views.THREADS_NOTE)),
-        ("Losses", table(views.misses(parts, run), "Missed targets")
-         + table(views.lost(run), "Where a rival is faster",
-                 views.LOSSES_NOTE)),
         *((part.title, part_section(
             part, [cell for cell in run.cells if cell.name in own], run))
           for part, own in chosen),
         ("Other cells", folded("Every measurement", views.measurements(
             [cell for cell in run.cells if cell.name not in claimed]))),
+        ("Losses", table(views.misses(parts, run), "Missed targets")
+         + table(views.lost(run), "Where a rival is faster",
+                 views.LOSSES_NOTE)),
         ("Method", "".join(map(paragraph, METHOD)))]
 
 

@@ -149,6 +149,10 @@ class Complexity(unittest.TestCase):
                                        lambda n: n * n, math.sqrt)],
             ["O(1)", "O(log n)", "O(n)", "O(n log n)", "O(n²)", "n^0.49"])
 
+    def test_a_scan_that_outgrows_the_caches_is_still_linear(self):
+        points = [(1000, 1), (10000, 13), (100000, 165)]
+        self.assertEqual(complexity.fit(points), "O(n)")
+
     def test_two_points_are_too_few(self):
         self.assertIsNone(complexity.fit([(1, 1), (2, 2), (3, 0)]))
 
