@@ -14,6 +14,9 @@
 /* 2^32 over the golden ratio: it spreads consecutive numbers evenly. */
 #define IC_DROPSET_FILTER_MULTIPLIER UINT32_C(0x9e3779b1)
 
+/* Not 0: the hash leaves 0 as it is, which lets small keys cancel out. */
+#define IC_DROPSET_EMPTY_DIGEST IC_HASH_MULTIPLIER
+
 #define IC_DROPSET_HEADER_BYTES ((sizeof(ic_dropset) + 7) / 8 * 8)
 
 static size_t ic_dropset_capacity(const ic_dropset_options *options)
@@ -201,7 +204,7 @@ void ic_dropset_clear(ic_dropset *set)
 {
     set->count = 0;
     set->databases = 0;
-    set->digest = 0;
+    set->digest = IC_DROPSET_EMPTY_DIGEST;
     ic_dropset_rebuild(set, IC_DROPSET_MIN_SLOTS);
 }
 

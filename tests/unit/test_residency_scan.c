@@ -300,6 +300,30 @@ static void a_query_is_refused_once_its_set_has_changed(void **state)
     indexed_pool_destroy(&indexed);
 }
 
+/* Small keys are the likeliest to cancel out in the digest of a set. */
+static void a_query_is_refused_whatever_its_set_has_gained(void **state)
+{
+    indexed_pool indexed = indexed_pool_create(10);
+    naive_set *set = naive_set_create(2, 0);
+    ic_residency_query query;
+
+    (void)state;
+    for (uint32_t first = 0; first < 8; first++) {
+        for (uint32_t second = first + 1; second < 8; second++) {
+            ic_dropset_clear(set->real);
+            assert_ok(ic_dropset_add_relation(set->real,
+                                              &(ic_relation){0, 0, first}));
+            ic_residency_prepare(&indexed.view, set->real, &query);
+            assert_ok(ic_dropset_add_relation(set->real,
+                                              &(ic_relation){0, 0, second}));
+            assert_int_equal(scan_status(&query, &indexed.pool.layout, 10),
+                             IC_STALE);
+        }
+    }
+    naive_set_destroy(set);
+    indexed_pool_destroy(&indexed);
+}
+
 static void a_pool_or_range_of_another_size_is_refused(void **state)
 {
     indexed_pool indexed = indexed_pool_create(10);
@@ -327,6 +351,7 @@ int main(void)
         cmocka_unit_test(candidates_that_do_not_match_are_left_out),
         cmocka_unit_test(the_method_follows_the_size_of_the_batch),
         cmocka_unit_test(a_query_is_refused_once_its_set_has_changed),
+        cmocka_unit_test(a_query_is_refused_whatever_its_set_has_gained),
         cmocka_unit_test(a_pool_or_range_of_another_size_is_refused),
     };
 
