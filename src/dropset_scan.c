@@ -152,6 +152,25 @@ static size_t ic_dropset_keep_singly(const ic_dropset *set,
     return kept;
 }
 
+/* A lone entry stays in registers, for a relation that fills the pool. */
+static size_t ic_dropset_keep_for_one(ic_dropset_entry entry,
+                                      ic_buffer_pool pool, uint32_t *ids,
+                                      size_t count)
+{
+    size_t kept = 0;
+    size_t i;
+
+    for (i = 0; i < count; i++) {
+        uint32_t id = ids[i];
+        ic_buffer_tag tag;
+
+        ic_dropset_read_tag(&pool, id, &tag);
+        ids[kept] = id;
+        kept += ic_dropset_entry_matches(&entry, &tag);
+    }
+    return kept;
+}
+
 /*
  * A scan pushes a large set out of the cache. So the chains of many buffers
  * are fetched together, before any branch depends on them.
@@ -189,6 +208,8 @@ size_t ic_internal_dropset_keep_matches(const ic_dropset *set,
                                         const ic_buffer_pool *pool,
                                         uint32_t *ids, size_t count)
 {
+    if (set->count == 1 && set->databases == 0)
+        return ic_dropset_keep_for_one(set->entries[0], *pool, ids, count);
     if (set->count <= IC_DROPSET_FEW || set->databases != 0)
         return ic_dropset_keep_singly(set, pool, ids, count);
     return ic_dropset_keep_in_groups(set, pool, ids, count);
