@@ -19,7 +19,8 @@
  * orders nothing by itself. The caller's locks do, under three rules:
  *
  * 1. Report each change of a tag before releasing that buffer's own lock. No
- *    other lock is needed.
+ *    other lock is needed. Scans take a report for the change itself, so if
+ *    you report first and then back out, report the old tag again.
  * 2. Before a scan, stop pages of the set from being loaded, by means that
  *    make each earlier load happen before the scan, such as an exclusive lock
  *    on the relation.
