@@ -160,7 +160,7 @@ static size_t ic_heap_skip_subtree(const ic_heap *heap, size_t position)
     return position != 0 ? position + 1 : 0;
 }
 
-ic_status ic_heap_peek_if(ic_heap *heap, ic_heap_predicate accept,
+ic_status ic_heap_peek_if(ic_heap *heap, ic_heap_predicate accepts,
                           void *context, ic_heap_entry *best)
 {
     const size_t none = SIZE_MAX;
@@ -179,7 +179,7 @@ ic_status ic_heap_peek_if(ic_heap *heap, ic_heap_predicate accept,
             ic_heap_entry entry;
 
             ic_heap_describe_position(heap, position, &entry);
-            refused = !accept(context, &entry);
+            refused = !accepts(context, &entry);
             if (!refused)
                 found = position;
         }

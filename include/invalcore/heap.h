@@ -193,13 +193,13 @@ IC_API ic_heap_stats ic_heap_get_stats(const ic_heap *heap);
 IC_API ic_status ic_heap_peek(ic_heap *heap, ic_heap_entry *best);
 
 /**
- * Copy out the best entry that `accept` accepts. It is asked at most once
- * about each entry, in no particular order. O(1 + entries refused), never
+ * Copy out the best entry for which `accepts` is true. It is asked at most
+ * once about each entry, in no particular order. O(1 + entries refused), never
  * allocates, invalidates nothing.
  *
  * @return IC_OK, or IC_NOT_FOUND if it accepts none.
  */
-IC_API ic_status ic_heap_peek_if(ic_heap *heap, ic_heap_predicate accept,
+IC_API ic_status ic_heap_peek_if(ic_heap *heap, ic_heap_predicate accepts,
                                  void *context, ic_heap_entry *best);
 
 /**
