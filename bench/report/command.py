@@ -96,8 +96,8 @@ def run_and_report(options: argparse.Namespace, root: Path) -> list[str]:
     else:
         program = Program(options.program, options.tier, tuple(options.trace))
         if not options.filters:
-            faults = unmatched(parts, Program(program.path, "default").cells(),
-                               Program(program.path, "full").cells())
+            faults = unmatched(parts, Program(program.path, "default").cases(),
+                               Program(program.path, "full").cases())
         document = measure(program, parts, options.filters)
         run = parse_run(document)
         if options.tier != "smoke":

@@ -125,16 +125,27 @@ def load_parts(folder: Path) -> list[Part]:
     return [load_part(path) for path in sorted(folder.glob("*.toml"))]
 
 
-def unmatched(parts: list[Part], default_cells: list[str],
-              full_cells: list[str]) -> list[str]:
-    """Describe each entry that names no cell, and so would vanish unseen."""
+def has_case(cases: list[str], cells: str, contenders: str) -> bool:
+    return any(re.fullmatch(cells, cell) and re.fullmatch(contenders, name)
+               for cell, _, name in (case.rpartition("/") for case in cases))
+
+
+def unmatched(parts: list[Part], default_cases: list[str],
+              full_cases: list[str]) -> list[str]:
+    """Describe each entry that names no case, and so would vanish unseen.
+
+    A target's rivals are exempt, as they may not be installed.
+    """
     faults = []
     for part in parts:
         entries = [
-            *((t.title, t.cells, default_cells) for t in part.targets),
-            *((p.title, p.cells, full_cells) for p in part.plots),
-            *((t.effect, t.cell, full_cells) for t in part.threads)]
-        faults += [f"{part.name}.toml: '{title}' matches no cell: {pattern}"
-                   for title, pattern, cells in entries
-                   if not any(re.fullmatch(pattern, c) for c in cells)]
+            *((t.title, t.cells, t.ours, default_cases) for t in part.targets),
+            *((p.title, p.cells, p.contenders, full_cases)
+              for p in part.plots),
+            *((t.effect, t.cell, contender, full_cases)
+              for t in part.threads for contender in (t.slow, t.fast))]
+        faults += [
+            f"{part.name}.toml: '{title}' matches no case: {cells}/{names}"
+            for title, cells, names, cases in entries
+            if not has_case(cases, cells, names)]
     return faults

@@ -76,6 +76,8 @@ def score(parts: list[Part], run: Run) -> str:
     verdicts = [overall(found) for part in parts
                 for found in judged(part, run)
                 if goal(found[0].target)]
+    if not verdicts:
+        return "No target covers these cells."
     others = "".join(
         f", {verdicts.count(verdict)} {verdict.value.lower()}"
         for verdict in (Verdict.MISSED, Verdict.NOT_JUDGED)

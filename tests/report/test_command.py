@@ -127,7 +127,19 @@ class Command(unittest.TestCase):
     def test_a_target_must_match_a_cell_of_the_default_run(self):
         self.write("bench/targets/sums.toml",
                    TARGETS.replace("n:10'", "n:10000'"))
-        self.assertIn("'Hopeless' matches no cell",
+        self.assertIn("'Hopeless' matches no case",
+                      self.run_report(1, "--smoke"))
+
+    def test_a_thread_must_name_contenders_that_exist(self):
+        self.write("bench/targets/sums.toml", TARGETS + """[[thread]]
+            thread = "T"
+            effect = "Renamed"
+            published = "2x"
+            cell = "sample/sum/n:10"
+            slow = "loop"
+            fast = "invalcore"
+            """)
+        self.assertIn("'Renamed' matches no case: sample/sum/n:10/loop",
                       self.run_report(1, "--smoke"))
 
     def test_filters(self):
