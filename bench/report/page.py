@@ -76,7 +76,8 @@ def part_section(part: Part, cells: list[Cell], run: Run) -> str:
         folded("Every measurement", views.measurements(cells))])
 
 
-def sections(parts: list[Part], run: Run, headlines: Headlines) -> list[Section]:
+def sections(parts: list[Part], run: Run,
+             headlines: Headlines) -> list[Section]:
     names = [cell.name for cell in run.cells]
     chosen = [(part, part.select(names)) for part in parts]
     claimed = {name for _, own in chosen for name in own}
