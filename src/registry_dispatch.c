@@ -112,14 +112,14 @@ static void ic_registry_select(const ic_registry *registry,
     else
         length = ic_registry_sift(registry, NULL, 0, first, end, heard);
 
-    if (routing != NULL && routing->accept != NULL) {
+    if (routing != NULL && routing->accepts != NULL) {
         size_t accepted = 0;
         size_t i;
 
         for (i = 0; i < length; i++) {
             heard->entries[accepted] = heard->entries[i];
             heard->messages[accepted] = heard->messages[i];
-            accepted += routing->accept(routing->context, heard->messages[i]);
+            accepted += routing->accepts(routing->context, heard->messages[i]);
         }
         length = accepted;
     }

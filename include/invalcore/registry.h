@@ -67,8 +67,8 @@ typedef struct ic_registry_routing {
      * listener, ahead of delivery and maybe twice. It may not longjmp or use
      * the registry.
      */
-    bool (*accept)(void *context, const ic_message *message);
-    void *context; /**< Passed to `accept`. */
+    bool (*accepts)(void *context, const ic_message *message);
+    void *context; /**< Passed to `accepts`. */
 } ic_registry_routing;
 
 /** What a registry holds. */

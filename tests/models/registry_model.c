@@ -71,7 +71,7 @@ static uint32_t route(const ic_registry_routing *routing,
 {
     const ic_registry_route *chosen;
 
-    if (routing != NULL && routing->accept != NULL && message->database == 0)
+    if (routing != NULL && routing->accepts != NULL && message->database == 0)
         return NO_BUCKET;
     if (routing == NULL || routing->routes == NULL)
         return message->id;
@@ -341,8 +341,8 @@ void registry_model_run(choices *source)
     w->routings[0] =
         (ic_registry_routing){.routes = w->routes, .route_count = ROUTES};
     w->routings[1] = w->routings[0];
-    w->routings[1].accept = is_local;
-    w->routings[2].accept = is_local;
+    w->routings[1].accepts = is_local;
+    w->routings[2].accepts = is_local;
 
     options.allocator = faulty_interface(&w->faulty);
     REQUIRE(ic_registry_create(&options, &w->registry) == IC_OK);

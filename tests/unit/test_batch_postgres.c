@@ -165,7 +165,7 @@ static void a_registry_hears_its_own_and_shared_databases(void **state)
                                                {.bucket = 102}};
     static const uint32_t heard[] = {3, 101, 102};
     ic_registry_routing routing = {
-        .routes = routes, .route_count = 4, .accept = is_visible};
+        .routes = routes, .route_count = 4, .accepts = is_visible};
     ic_batch_portion portion;
     ic_registry *registry;
 

@@ -257,7 +257,7 @@ static void a_batch_is_routed_and_filtered(void **state)
     enlist('C', 12);
     ic_registry_dispatch_batch(registry, &routing, messages, 6, NULL);
     expect_calls("CBA");
-    routing.accept = is_database_5;
+    routing.accepts = is_database_5;
     routing.context = &cursor;
     ic_registry_dispatch_batch(registry, &routing, messages, 6, NULL);
     expect_calls("CA");

@@ -166,7 +166,7 @@ void icpg_callbacks_run_batch(icpg_callbacks *callbacks, ic_batch *batch,
 {
     ic_registry_routing routing = {.routes = routes,
                                    .route_count = lengthof(routes),
-                                   .accept = concerns_this_database};
+                                   .accepts = concerns_this_database};
     ic_batch_portion portion;
     ic_status status;
 
