@@ -21,6 +21,8 @@ static const ic_registry_route routes[KIND_COUNT] = {
     [ROW] = {.bucket = ROW},
     [TABLE] = {.bucket = TABLE},
 };
+static const ic_registry_routing routing = {.routes = routes,
+                                            .route_count = KIND_COUNT};
 
 static void show(void *verb, const ic_message *message)
 {
@@ -38,6 +40,15 @@ static void flush(void *verb, uint32_t bucket, const ic_message *message)
     show(verb, message);
 }
 
+/* One message at a time, so a callback that throws leaves the rest pending. */
+static void forward(void *registry, const ic_message *message)
+{
+    if (message == NULL)
+        ic_registry_reset(registry);
+    else
+        ic_registry_dispatch_batch(registry, &routing, message, 1, NULL);
+}
+
 /* Sends two messages three times, as DDL tends to. */
 static ic_status alter_table(ic_batch *batch, uint64_t table)
 {
@@ -51,30 +62,19 @@ static ic_status alter_table(ic_batch *batch, uint64_t table)
     return status;
 }
 
-static void end_command(ic_batch *batch, ic_registry *registry)
-{
-    ic_registry_routing routing = {.routes = routes, .route_count = KIND_COUNT};
-    ic_batch_portion portion;
-
-    while (ic_batch_take(batch, IC_BATCH_START, &portion) == IC_OK) {
-        if (portion.reset)
-            ic_registry_reset(registry);
-        ic_registry_dispatch_batch(registry, &routing, portion.messages,
-                                   portion.count, NULL);
-    }
-}
-
 static ic_status transact(ic_batch *batch, ic_registry *registry)
 {
     ic_batch_mark savepoint;
     ic_status status = alter_table(batch, 7);
 
-    end_command(batch, registry);
+    if (status == IC_OK)
+        status = ic_batch_run(batch, IC_BATCH_START, forward, registry);
     if (status == IC_OK)
         status = ic_batch_set_mark(batch, &savepoint);
     if (status == IC_OK)
         status = alter_table(batch, 8);
-    end_command(batch, registry);
+    if (status == IC_OK)
+        status = ic_batch_run(batch, savepoint, forward, registry);
 
     /* The caches saw table 8 change, so they must hear of it again. */
     if (status == IC_OK)

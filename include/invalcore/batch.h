@@ -208,7 +208,8 @@ IC_API ic_status ic_batch_rollback(ic_batch *batch, ic_batch_mark mark,
  *
  * A message counts as run before its handler is called. So one that throws is
  * not run again, the rest stay pending, and a nested call runs them in the
- * outer call's place.
+ * outer call's place. To feed a registry on the same terms, let the handler
+ * pass its one message to ic_registry_dispatch_batch().
  *
  * @return IC_OK, IC_STALE, or IC_INVALID for a NULL handler.
  */
@@ -217,8 +218,13 @@ IC_API ic_status ic_batch_run(ic_batch *batch, ic_batch_mark since,
 
 /**
  * Copy out the next messages that ic_batch_run() would run, and count them as
- * run: the way to feed ic_registry_dispatch_batch(). Call it until it fails.
- * O(1) amortised for each message, never allocates. Invalidates nothing.
+ * run: the fastest way to feed ic_registry_dispatch_batch(). Call it until it
+ * fails. O(1) amortised for each message, never allocates. Invalidates nothing.
+ *
+ * Delivering them is then the caller's job: no later or nested run or take
+ * hands them out again. If a callback may longjmp, keep `portion` and the
+ * dispatch's cursor where they outlive the jump and resume from there, or use
+ * ic_batch_run() instead.
  *
  * @return IC_OK, IC_NOT_FOUND if none is pending after `since`, or IC_STALE.
  */

@@ -75,6 +75,14 @@ class Callbacks(harness.ServerTest):
         self.sql("SELECT batch_add('relcache', 0, 0, 99999), batch_run()")
         self.assertEqual([0, 1, 2], [who for who, _ in self.heard()])
 
+    def test_an_error_loses_no_later_message_of_a_batch(self):
+        listener = self.listen("relcache", "throw")
+        self.sql("SELECT batch_add('relcache', 0, 0, i)"
+                 " FROM generate_series(1, 3) i")
+        self.assert_fails("SELECT batch_run_callbacks()", "threw")
+        self.sql("SELECT batch_run_callbacks()")
+        self.assertEqual([(listener, i) for i in (1, 2, 3)], self.heard())
+
     def test_reset_is_in_global_order_with_syscaches_first(self):
         for cache in ("relsync", "relcache", "types", "schemas", "types"):
             self.listen(cache)

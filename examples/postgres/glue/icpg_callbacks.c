@@ -161,21 +161,25 @@ static bool concerns_this_database(void *context, const ic_message *message)
            (message->database == InvalidOid && message->kind != ICPG_RELSYNC);
 }
 
+static void dispatch_message(void *context, const ic_message *message)
+{
+    static const ic_registry_routing routing = {.routes = routes,
+                                                .route_count = lengthof(routes),
+                                                .accepts =
+                                                    concerns_this_database};
+    icpg_callbacks *callbacks = context;
+
+    if (message == NULL)
+        icpg_callbacks_reset(callbacks);
+    else
+        ic_registry_dispatch_batch(callbacks->registry, &routing, message, 1,
+                                   NULL);
+}
+
 void icpg_callbacks_run_batch(icpg_callbacks *callbacks, ic_batch *batch,
                               ic_batch_mark since)
 {
-    ic_registry_routing routing = {.routes = routes,
-                                   .route_count = lengthof(routes),
-                                   .accepts = concerns_this_database};
-    ic_batch_portion portion;
-    ic_status status;
-
-    while ((status = ic_batch_take(batch, since, &portion)) == IC_OK) {
-        if (portion.reset)
-            icpg_callbacks_reset(callbacks);
-        ic_registry_dispatch_batch(callbacks->registry, &routing,
-                                   portion.messages, portion.count, NULL);
-    }
-    if (status != IC_NOT_FOUND)
-        icpg_check(status, "run invalidation messages");
+    /* Not ic_batch_take(): an ERROR would lose the rest of its portion. */
+    icpg_check(ic_batch_run(batch, since, dispatch_message, callbacks),
+               "run invalidation messages");
 }

@@ -48,8 +48,7 @@ extern ICPG_API void icpg_callbacks_reset(icpg_callbacks *callbacks);
 /*
  * Run the pending messages of an icpg_messages batch that concern this
  * database through the callbacks alone, leaving the server's caches as they
- * are. If a callback throws, messages taken with its own count as run though
- * they were not delivered: reset the callbacks, or roll the batch back.
+ * are. If a callback throws, the later messages stay pending.
  */
 extern ICPG_API void icpg_callbacks_run_batch(icpg_callbacks *callbacks,
                                               ic_batch *batch,
