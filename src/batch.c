@@ -178,6 +178,9 @@ static ic_status ic_batch_resize(ic_batch *batch, size_t capacity)
 
 ic_status ic_batch_reserve(ic_batch *batch, size_t count)
 {
+    /* At least double, or reserving one more each time would be quadratic. */
+    if (count > batch->capacity && count < 2 * batch->capacity)
+        count = 2 * batch->capacity;
     if (count > batch->cap)
         count = batch->cap;
     return count > batch->capacity ? ic_batch_resize(batch, count) : IC_OK;
@@ -189,7 +192,7 @@ ic_status ic_internal_batch_grow(ic_batch *batch, size_t count)
         return IC_OK;
     if (count < IC_BATCH_FIRST_CAPACITY)
         count = IC_BATCH_FIRST_CAPACITY;
-    return ic_batch_reserve(batch, (size_t)ic_round_up_pow2(count));
+    return ic_batch_reserve(batch, count);
 }
 
 ic_status ic_batch_shrink(ic_batch *batch)

@@ -137,6 +137,9 @@ ic_status ic_registry_reserve(ic_registry *registry, size_t count)
         return IC_OK;
     if (count > SIZE_MAX / 2)
         return IC_NO_MEMORY;
+    /* At least double, or reserving one more each time would be quadratic. */
+    if (count < registry->capacity)
+        count = registry->capacity;
     return ic_registry_resize(registry, 2 * count);
 }
 

@@ -126,8 +126,9 @@ IC_API IC_NODISCARD ic_status ic_batch_create(const ic_batch_options *options,
 IC_API void ic_batch_destroy(ic_batch *batch);
 
 /**
- * Make room for `count` messages in all, or for the cap if that is lower.
- * O(count), may allocate. Invalidates nothing.
+ * Make room for `count` messages in all, or for the cap if that is lower. Room
+ * grows at least twofold, so reserving before each addition is cheap. O(count),
+ * may allocate. Invalidates nothing.
  *
  * @return IC_OK or IC_NO_MEMORY.
  */

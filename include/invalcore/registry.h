@@ -97,7 +97,8 @@ IC_API void ic_registry_destroy(ic_registry *registry);
 
 /**
  * Make room, so that registering does not allocate while it leaves at most
- * `count` callbacks. O(callbacks), may allocate. Invalidates nothing.
+ * `count` callbacks. Room grows at least twofold, so reserving before each
+ * registration is cheap. O(callbacks), may allocate. Invalidates nothing.
  *
  * @return IC_OK or IC_NO_MEMORY.
  */

@@ -341,6 +341,20 @@ static void gives_memory_back_after_a_spike(void **state)
     assert_int_equal(faulty.live_bytes, empty);
 }
 
+static void reserving_one_more_each_time_seldom_allocates(void **state)
+{
+    (void)state;
+    faulty.requests = 0;
+    for (size_t count = 1; count <= 1024; count++) {
+        assert_ok(ic_batch_reserve(batch, count));
+        faulty.forbidden = true;
+        assert_ok(ic_batch_add(batch, (ic_message){.value = count}));
+        faulty.forbidden = false;
+    }
+    assert_in_range(faulty.requests, 1, 11);
+    assert_sound(ic_batch_check(batch));
+}
+
 /* field report 7 */
 static void an_impossible_reserve_changes_nothing(void **state)
 {
@@ -456,6 +470,7 @@ int main(void)
         batch_test(forwarded_messages_do_not_multiply),
         batch_test(every_field_and_the_seed_spread_messages),
         batch_test(gives_memory_back_after_a_spike),
+        batch_test(reserving_one_more_each_time_seldom_allocates),
         batch_test(an_impossible_reserve_changes_nothing),
         batch_test(survives_each_allocation_failing),
         cmocka_unit_test(agrees_with_a_plain_list),

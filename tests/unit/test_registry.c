@@ -336,6 +336,20 @@ static void reserved_room_outlasts_churn(void **state)
     expect_dispatch(1, "AB");
 }
 
+static void reserving_one_more_each_time_seldom_allocates(void **state)
+{
+    (void)state;
+    faulty.requests = 0;
+    for (size_t count = 1; count <= 1024; count++) {
+        assert_ok(ic_registry_reserve(registry, count));
+        faulty.forbidden = true;
+        enlist('A', 1);
+        faulty.forbidden = false;
+    }
+    assert_in_range(faulty.requests, 1, 11);
+    assert_sound(ic_registry_check(registry));
+}
+
 /* field report 7 */
 static void an_impossible_reserve_changes_nothing(void **state)
 {
@@ -438,6 +452,7 @@ int main(void)
         registry_test(a_long_batch_keeps_its_order),
         registry_test(has_no_slot_limit_and_survives_reentry),
         registry_test(reserved_room_outlasts_churn),
+        registry_test(reserving_one_more_each_time_seldom_allocates),
         registry_test(an_impossible_reserve_changes_nothing),
         cmocka_unit_test(survives_each_allocation_failing),
         cmocka_unit_test(agrees_with_a_plain_list),

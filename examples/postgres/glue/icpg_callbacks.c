@@ -2,7 +2,6 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "port/pg_bitutils.h"
 #include "utils/syscache.h"
 
 #include "icpg_callbacks.h"
@@ -90,8 +89,7 @@ static icpg_callback *register_copy(icpg_callbacks *callbacks, uint32 bucket,
                                     icpg_callback original)
 {
     ic_registry *registry = callbacks->registry;
-    /* Rounded up, or each registration would copy all the others. */
-    Size room = pg_nextpower2_64(ic_registry_count(registry) + 1);
+    Size room = ic_registry_count(registry) + 1;
     icpg_callback *copy;
 
     /* Room first, so that running out of memory cannot strand the copy. */
