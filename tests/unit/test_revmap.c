@@ -161,6 +161,40 @@ static void a_miss_ends_when_every_group_was_passed(void **state)
     words_finish(map);
 }
 
+/* Each value sets filter bits of its own, and the later ones are displaced. */
+static void a_remade_filter_keeps_displaced_values(void **state)
+{
+    ic_revmap *map = words_create(NULL, 0);
+
+    (void)state;
+    assert_ok(ic_revmap_reserve(map, 24));
+    for (uint64_t i = 0; i < 16; i++)
+        words_put(map, i, revmap_unhash(0, i << 58));
+    for (uint64_t i = 0; i < 10; i++)
+        words_remove(map, i);
+    words_put(map, 16, revmap_unhash(0, UINT64_C(16) << 58));
+    for (uint64_t i = 10; i <= 16; i++)
+        assert_int_equal(
+            ic_revmap_evict(map, revmap_unhash(0, i << 58), NULL, NULL), 1);
+    words_finish(map);
+}
+
+static void reserving_one_more_each_time_seldom_allocates(void **state)
+{
+    faulty_allocator faulty = {0};
+    ic_revmap *map = words_create(&faulty, 0);
+
+    (void)state;
+    for (size_t key = 0; key < 5000; key++) {
+        faulty.forbidden = false;
+        assert_ok(ic_revmap_reserve(map, key + 1));
+        faulty.forbidden = true;
+        words_put(map, key, key);
+    }
+    assert_in_range(faulty.requests, 1, 32);
+    words_finish(map);
+}
+
 static void count_call(void *calls, ic_revmap_entry *entry)
 {
     (void)entry;
@@ -247,6 +281,8 @@ int main(void)
         cmocka_unit_test(a_seed_parts_colliding_keys),
         cmocka_unit_test(the_filter_forgets_departed_values),
         cmocka_unit_test(a_miss_ends_when_every_group_was_passed),
+        cmocka_unit_test(a_remade_filter_keeps_displaced_values),
+        cmocka_unit_test(reserving_one_more_each_time_seldom_allocates),
         cmocka_unit_test(a_long_batch_reaches_every_value),
         cmocka_unit_test(gives_memory_back_after_a_spike),
         cmocka_unit_test(clearing_a_sparse_map_does_not_wipe_its_indexes),
