@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # packages.sh - sourced by tests/run and bench/run to get what they need.
 
+project_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
 debian_release() {
     # shellcheck disable=SC1091
     (. /etc/os-release 2>/dev/null && echo "${ID:-}-${VERSION_ID:-}")
@@ -19,7 +21,8 @@ packages_of() {
     build) echo gcc libc6-dev cmake make python3 ;;
     bench) echo "$(packages_of build)" g++ libzstd-dev libbenchmark-dev \
         python3-matplotlib ;;
-    peers) echo "$boost" libabsl-dev ;;
+    boost) echo "$boost" ;;
+    abseil) echo libabsl-dev ;;
     tests) echo "$(packages_of bench)" libcmocka-dev pkg-config git zstd ;;
     postgres) echo "$(packages_of build)" "$server" ;;
     clang) echo clang "$runtime" ;;
@@ -63,6 +66,32 @@ install_groups() {
         --no-install-recommends --no-remove "${missing[@]}" >/dev/null
 }
 
+# Debian 12's matplotlib depends on Boost 1.74, which 1.81 would displace. So
+# the headers are unpacked under build/, and CMake is told to look there.
+unpack_boost() {
+    local folder=$project_root/build/boost package
+    package=$(packages_of boost)
+    if [ ! -d "$folder/usr" ]; then
+        echo "Unpacking $package into $folder"
+        rm -rf "$folder"
+        mkdir -p "$folder"
+        local options=(-qq -o "APT::Sandbox::User=$(id -un)")
+        (cd "$folder" && apt-get "${options[@]}" download "$package" &&
+            dpkg-deb -x ./*.deb partial && mv partial/usr usr) || return
+    fi
+    export CMAKE_PREFIX_PATH=$folder/usr${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
+}
+
+install_peers() {
+    install_groups abseil ||
+        echo "Going on without the optional Abseil peers." >&2
+    if [ "$(debian_release)" = debian-12 ] && [ -n "$(missing_packages boost)" ]; then
+        unpack_boost
+    else
+        install_groups boost
+    fi || echo "Going on without the optional Boost peers." >&2
+}
+
 name_groups() {
     local group
     echo "This is not Debian, so nothing is installed for you. If a step fails,"
@@ -76,7 +105,7 @@ name_groups() {
 # The bench and tests groups bring the peers too, but can do without them.
 require_packages() {
     local optional=()
-    case " $* " in *" bench "* | *" tests "*) optional=(peers) ;; esac
+    case " $* " in *" bench "* | *" tests "*) optional=(boost abseil) ;; esac
 
     if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
         name_groups "$@" ${optional[@]+"${optional[@]}"}
@@ -87,8 +116,7 @@ require_packages() {
         echo "Could not install the missing packages." >&2
         exit 1
     fi
-    install_groups "${optional[@]}" ||
-        echo "Going on without the optional Boost and Abseil peers." >&2
+    [ ${#optional[@]} -eq 0 ] || install_peers
     # Debian's python3-* packages are not visible to another Python on PATH.
     export PYTHON=${PYTHON:-/usr/bin/python3}
 }
