@@ -173,6 +173,7 @@ ic_status ic_heap_build(ic_heap *heap, ic_heap_entry *entries, size_t count)
 {
     const size_t before = ic_heap_count(heap);
     const ic_heap_storage *storage = &heap->storage;
+    const uint64_t serial = heap->serial;
     ic_status status;
     size_t i;
 
@@ -186,6 +187,7 @@ ic_status ic_heap_build(ic_heap *heap, ic_heap_entry *entries, size_t count)
     for (i = 0; i < count; i++) {
         if (!ic_heap_append(heap, &entries[i])) {
             ic_heap_undo_appends(heap, before);
+            heap->serial = serial; /* nobody has seen those handles */
             return IC_EXISTS;
         }
     }

@@ -261,6 +261,21 @@ static void a_duplicate_key_undoes_the_build(void **state)
     heap_finish(heap);
 }
 
+/* Otherwise retrying a large build would soon bring stale handles back. */
+static void a_refused_build_spends_no_serial_numbers(void **state)
+{
+    ic_heap *heap = heap_new((ic_heap_options){.keyed = true});
+    ic_heap *twin = heap_new((ic_heap_options){.keyed = true});
+    ic_heap_entry entries[] = {{.key = 1}, {.key = 2}, {.key = 7}};
+
+    (void)state;
+    assert_int_equal(heap_put(heap, 7, 5), heap_put(twin, 7, 5));
+    assert_int_equal(ic_heap_build(heap, entries, 3), IC_EXISTS);
+    assert_int_equal(heap_put(heap, 8, 5), heap_put(twin, 8, 5));
+    heap_finish(heap);
+    heap_finish(twin);
+}
+
 typedef struct ceiling {
     uint64_t highest;
     size_t questions;
@@ -463,6 +478,7 @@ int main(void)
         cmocka_unit_test(a_wrapped_serial_repeats_no_live_handle),
         cmocka_unit_test(building_takes_linear_comparisons),
         cmocka_unit_test(a_duplicate_key_undoes_the_build),
+        cmocka_unit_test(a_refused_build_spends_no_serial_numbers),
         cmocka_unit_test(a_search_looks_only_below_what_it_refuses),
         cmocka_unit_test(a_comparator_follows_changed_data),
         cmocka_unit_test(entries_that_leave_unseen_never_enter_the_tree),
