@@ -77,7 +77,7 @@ typedef struct ic_heap_storage {
      * slot's record, so nothing is ever removed from it.
      */
     uint32_t *forwards;
-    size_t forward_count; /* a power of two, or 0 */
+    size_t forward_count; /* at most 2^31 */
 
     size_t capacity;
     void *block;

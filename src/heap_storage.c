@@ -229,11 +229,11 @@ void ic_heap_clear(ic_heap *heap)
 static uint32_t *ic_heap_forward_cell(const ic_heap_storage *storage,
                                       ic_heap_handle handle)
 {
-    size_t index = (size_t)ic_hash(0, handle);
+    const size_t count = storage->forward_count;
+    size_t index = (size_t)((ic_hash(0, handle) >> 32) * count >> 32);
 
-    for (;; index++) {
-        uint32_t *cell =
-            &storage->forwards[index & (storage->forward_count - 1)];
+    for (;; index = index + 1 < count ? index + 1 : 0) {
+        uint32_t *cell = &storage->forwards[index];
 
         if (*cell == IC_HEAP_NO_SLOT ||
             storage->records[*cell].handle == handle)
@@ -248,7 +248,10 @@ uint32_t ic_internal_heap_forward(const ic_heap *heap, ic_heap_handle handle)
     return *ic_heap_forward_cell(&heap->storage, handle);
 }
 
-/* Cells to forward, at half load, all that packing leaves away from home. */
+/*
+ * Cells to forward, at half load, all that packing leaves away from home.
+ * Rounded up, they could cost more than the shrink saves.
+ */
 static size_t ic_heap_forwards_needed(const ic_heap *heap)
 {
     size_t away = 0;
@@ -261,7 +264,7 @@ static size_t ic_heap_forwards_needed(const ic_heap *heap)
             slot != ic_heap_home_slot(heap->storage.records[slot].handle))
             away++;
     }
-    return away != 0 ? (size_t)ic_round_up_pow2((uint64_t)away * 2) : 0;
+    return away * 2;
 }
 
 /* Copy a settled heap to `to`, moving high slots into the free low ones. */

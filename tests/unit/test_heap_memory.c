@@ -99,6 +99,32 @@ static void a_spike_is_given_back_and_handles_survive(void **state)
     heap_finish(heap);
 }
 
+/* Each round moves one more entry, and so needs more forwards than the last. */
+static void shrinking_always_frees_memory(void **state)
+{
+    enum {
+        ENTRIES = 256
+    };
+
+    (void)state;
+    for (int keyed = 0; keyed <= 1; keyed++) {
+        ic_heap *heap = heap_new((ic_heap_options){.keyed = keyed});
+        ic_heap_handle handles[ENTRIES];
+
+        for (size_t i = 0; i < ENTRIES; i++)
+            handles[i] = heap_put(heap, i, i);
+        for (size_t i = 0; i < ENTRIES; i++) {
+            size_t before = ic_heap_get_stats(heap).bytes;
+
+            assert_ok(ic_heap_remove(heap, handles[i], NULL));
+            assert_ok(ic_heap_shrink(heap));
+            assert_in_range(ic_heap_get_stats(heap).bytes, 1, before - 1);
+            assert_sound(ic_heap_check(heap));
+        }
+        heap_finish(heap);
+    }
+}
+
 static void a_drained_heap_scans_again(void **state)
 {
     ic_heap *heap = heap_new((ic_heap_options){0});
@@ -263,6 +289,7 @@ int main(void)
         cmocka_unit_test(reserving_one_more_each_time_seldom_allocates),
         cmocka_unit_test(only_keyed_heaps_pay_for_keys),
         cmocka_unit_test(a_spike_is_given_back_and_handles_survive),
+        cmocka_unit_test(shrinking_always_frees_memory),
         cmocka_unit_test(a_drained_heap_scans_again),
         cmocka_unit_test(an_arena_needs_no_release),
         cmocka_unit_test(impossible_sizes_change_nothing),
