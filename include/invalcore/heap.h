@@ -38,7 +38,8 @@ typedef struct ic_heap ic_heap;
  *
  * A stale handle is refused, across ic_heap_clear() and ic_heap_shrink() too.
  * Handles carry a 34-bit serial number, so a value can be issued again only
- * after some 17 billion further insertions.
+ * after some 17 billion further insertions. Another heap's handle is not
+ * detected: it may well name an entry of this one.
  */
 typedef uint64_t ic_heap_handle;
 
@@ -169,7 +170,8 @@ IC_API IC_NODISCARD ic_status ic_heap_build(ic_heap *heap,
 
 /**
  * Audit every invariant. Returns static text that names the first fault, or
- * NULL. O(capacity), never allocates, invalidates nothing.
+ * NULL. It calls the comparator, if there is one. O(capacity), never allocates,
+ * invalidates nothing.
  */
 IC_API const char *ic_heap_check(const ic_heap *heap);
 
@@ -194,8 +196,9 @@ IC_API ic_status ic_heap_peek(ic_heap *heap, ic_heap_entry *best);
 
 /**
  * Copy out the best entry for which `accepts` is true. It is asked at most
- * once about each entry, in no particular order. O(1 + entries refused), never
- * allocates, invalidates nothing.
+ * once about each entry, in no particular order, so it may be asked about many
+ * that are worse than the answer. O(1 + entries refused), never allocates,
+ * invalidates nothing.
  *
  * @return IC_OK, or IC_NOT_FOUND if it accepts none.
  */
@@ -287,9 +290,10 @@ IC_API ic_status ic_heap_subtract(ic_heap *heap, ic_heap_handle handle,
 
 /**
  * Give an entry a new pointer, or the same one again. After changing what a
- * comparator sees through that pointer, call this before anything else, to
- * move the entry to its place. O(log n) with a comparator, otherwise O(1);
- * never allocates, invalidates nothing.
+ * comparator sees through that pointer, call this to move the entry to its
+ * place, or remove the entry. Do so before any other call, and before changing
+ * another entry. O(log n) with a comparator, otherwise O(1); never allocates,
+ * invalidates nothing.
  *
  * @return IC_OK or IC_STALE.
  */
@@ -379,8 +383,9 @@ IC_API ic_status ic_heap_remove_by_key(ic_heap *heap, uint64_t key,
 
 /** @}
  * @name Other kinds of priority
- * These keep the order and lose nothing. Adding to a converted integer adds
- * to the integer; to change a converted double, set its priority.
+ * These keep the order and lose nothing, except that 32-bit x86 may quiet a
+ * signalling NaN. To change a converted integer, add or subtract a plain,
+ * unconverted amount; to change a converted double, set its priority.
  * @{ */
 
 /**
@@ -397,7 +402,8 @@ IC_API int64_t ic_heap_priority_to_int64(uint64_t priority);
 
 /**
  * The priority that stands for `value`. -0.0 lies just below 0.0, and a NaN
- * beyond the infinity of its sign. O(1), never allocates, invalidates nothing.
+ * beyond the infinity of its sign, which for a computed NaN depends on the
+ * processor. O(1), never allocates, invalidates nothing.
  */
 IC_API uint64_t ic_heap_priority_from_double(double value);
 
