@@ -170,7 +170,7 @@ static void report_probes(bench_state *state, workload *work)
     uint64_t probes;
 
     for (size_t i = 0; i < work->shape.length; i++)
-        listeners_require_ok(ic_batch_add(
+        bench_require_ok(ic_batch_add(
             work->batch,
             (ic_message){.database = DATABASE, .value = work->relations[i]}));
     probes = ic_batch_get_stats(work->batch).probes;
@@ -195,7 +195,7 @@ static void run_transactions(bench_state *state, const void *argument)
 
     work.relations = bench_allocate(work.total, sizeof *work.relations);
     expected = generate(&work, &compared);
-    listeners_require_ok(ic_batch_create(&options, &work.batch));
+    bench_require_ok(ic_batch_create(&options, &work.batch));
 
     /* An untimed pass gives the answer, and leaves both arrays grown. */
     shape.runs = true;

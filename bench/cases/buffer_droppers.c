@@ -7,21 +7,15 @@
 #define ENTRIES_ON_STACK 32
 #define IDS_AT_ONCE 1024
 
-static void require_ok(ic_status status)
-{
-    if (status != IC_OK)
-        bench_die("dropping buffers failed: %s", ic_status_text(status));
-}
-
 static void add_batch(ic_dropset *set, const buffer_drop *batch, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const ic_buffer_tag *from = &batch[i].from;
 
-        require_ok(batch[i].whole
-                       ? ic_dropset_add_relation(set, &from->relation)
-                       : ic_dropset_add_cutoff(set, &from->relation, from->fork,
-                                               from->block));
+        bench_require_ok(batch[i].whole
+                             ? ic_dropset_add_relation(set, &from->relation)
+                             : ic_dropset_add_cutoff(set, &from->relation,
+                                                     from->fork, from->block));
     }
 }
 
@@ -46,10 +40,11 @@ static void empty_matches(buffer_pool *pool, const ic_dropset *set,
         uint32_t ids[IDS_AT_ONCE];
         size_t found;
 
-        require_ok(query != NULL ? ic_residency_scan(query, &layout, &cursor,
-                                                     ids, IDS_AT_ONCE, &found)
-                                 : ic_dropset_scan(set, &layout, &cursor, ids,
-                                                   IDS_AT_ONCE, &found));
+        bench_require_ok(query != NULL
+                             ? ic_residency_scan(query, &layout, &cursor, ids,
+                                                 IDS_AT_ONCE, &found)
+                             : ic_dropset_scan(set, &layout, &cursor, ids,
+                                               IDS_AT_ONCE, &found));
         for (size_t i = 0; i < found; i++)
             if (pool->finds_only ||
                 ic_dropset_matches(set, &pool->descriptors[ids[i]].tag))
@@ -68,9 +63,10 @@ static void drop_batch(buffer_pool *pool, const buffer_drop *batch,
     ic_residency_query query;
     ic_dropset *set;
 
-    require_ok(on_heap != NULL ? ic_dropset_init(on_heap, size, &options, &set)
-                               : ic_dropset_init(on_stack, sizeof on_stack,
-                                                 &options, &set));
+    bench_require_ok(
+        on_heap != NULL
+            ? ic_dropset_init(on_heap, size, &options, &set)
+            : ic_dropset_init(on_stack, sizeof on_stack, &options, &set));
     add_batch(set, batch, count);
     if (index != NULL)
         ic_residency_prepare(index, set, &query);

@@ -6,8 +6,7 @@
  */
 #include "cases/full_pool.h"
 
-/* Descriptors to a stream. Of the patterns tried, four of these read fastest.
- */
+/* Descriptors to a stream. Four streams of this length read fastest. */
 #define STRETCH ((size_t)1024)
 
 typedef uint64_t (*word_reader)(const buffer_descriptor *, size_t count);

@@ -31,7 +31,7 @@ static void queue_close(queue *q)
 
 static void queue_push(queue *q, uint64_t id, uint64_t priority)
 {
-    heap_require(
+    bench_require_ok(
         ic_heap_insert(q->heap, priority, &q->handles[id], &q->handles[id]));
 }
 
@@ -39,7 +39,7 @@ static heap_item queue_pop(queue *q)
 {
     ic_heap_entry popped;
 
-    heap_require(ic_heap_pop(q->heap, &popped));
+    bench_require_ok(ic_heap_pop(q->heap, &popped));
     return (heap_item){(uint64_t)((ic_heap_handle *)popped.data - q->handles),
                        popped.priority};
 }
@@ -55,7 +55,7 @@ static heap_item queue_evict(queue *q)
 
 static inline void queue_update(queue *q, uint64_t id, uint64_t priority)
 {
-    heap_require(ic_heap_set_priority(q->heap, q->handles[id], priority));
+    bench_require_ok(ic_heap_set_priority(q->heap, q->handles[id], priority));
 }
 
 static void queue_grow(queue *q, uint64_t id, uint64_t bytes)
@@ -67,7 +67,7 @@ static void queue_grow(queue *q, uint64_t id, uint64_t bytes)
     if (status == IC_STALE)
         queue_push(q, id, bytes);
     else
-        heap_require(status);
+        bench_require_ok(status);
 }
 
 static uint64_t queue_end(queue *q, uint64_t id)

@@ -19,14 +19,14 @@ static void queue_close(queue *q)
 
 static void queue_push(queue *q, uint64_t id, uint64_t priority)
 {
-    heap_require(ic_heap_insert_by_key(q->heap, id, priority, NULL, NULL));
+    bench_require_ok(ic_heap_insert_by_key(q->heap, id, priority, NULL, NULL));
 }
 
 static heap_item queue_pop(queue *q)
 {
     ic_heap_entry popped;
 
-    heap_require(ic_heap_pop(q->heap, &popped));
+    bench_require_ok(ic_heap_pop(q->heap, &popped));
     return (heap_item){popped.key, popped.priority};
 }
 
@@ -37,7 +37,7 @@ static heap_item queue_evict(queue *q)
 
 static void queue_update(queue *q, uint64_t id, uint64_t priority)
 {
-    heap_require(ic_heap_set_priority_by_key(q->heap, id, priority));
+    bench_require_ok(ic_heap_set_priority_by_key(q->heap, id, priority));
 }
 
 static void queue_grow(queue *q, uint64_t id, uint64_t bytes)
@@ -47,7 +47,7 @@ static void queue_grow(queue *q, uint64_t id, uint64_t bytes)
     if (status == IC_NOT_FOUND)
         queue_push(q, id, bytes);
     else
-        heap_require(status);
+        bench_require_ok(status);
 }
 
 static uint64_t queue_end(queue *q, uint64_t id)

@@ -5,12 +5,6 @@
 #include "cases/heap_cases.h"
 #include "invalcore/heap.h"
 
-static inline void heap_require(ic_status status)
-{
-    if (status != IC_OK)
-        bench_die("heap: %s", ic_status_text(status));
-}
-
 /* Comparisons can be counted only through a comparator. */
 static inline int heap_counting_comparator(void *context,
                                            const ic_heap_entry *a,
@@ -28,8 +22,8 @@ static inline ic_heap *heap_create(const heap_setup *setup, bool keyed)
         .compare_context = setup->comparisons};
     ic_heap *heap = NULL;
 
-    heap_require(ic_heap_create(&options, &heap));
-    heap_require(ic_heap_reserve(heap, setup->reserve ? setup->items : 0));
+    bench_require_ok(ic_heap_create(&options, &heap));
+    bench_require_ok(ic_heap_reserve(heap, setup->reserve ? setup->items : 0));
     return heap;
 }
 

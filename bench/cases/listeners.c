@@ -47,19 +47,13 @@ static const cache_callback listed[FLAVOURS] = {listed_0, listed_1, listed_2};
 static const ic_registry_callback registered[FLAVOURS] = {
     registered_0, registered_1, registered_2};
 
-void listeners_require_ok(ic_status status)
-{
-    if (status != IC_OK)
-        bench_die("%s", ic_status_text(status));
-}
-
 listeners *listeners_create(int count)
 {
     listeners *heard = bench_allocate(1, sizeof *heard);
     ic_registry_options options = {.bucket_count = SPARE_BUCKET + 1};
     uint64_t seed = 1;
 
-    listeners_require_ok(ic_registry_create(&options, &heard->registry));
+    bench_require_ok(ic_registry_create(&options, &heard->registry));
     for (int i = 0; i < count; i++) {
         int cache = i < USUAL_LISTENERS
                         ? usual_caches[i]
@@ -67,9 +61,9 @@ listeners *listeners_create(int count)
 
         callback_lists_register(&heard->lists, cache, listed[i % FLAVOURS],
                                 &heard->sums[i]);
-        listeners_require_ok(ic_registry_register(
-            heard->registry, (uint32_t)cache, registered[i % FLAVOURS],
-            &heard->sums[i], NULL));
+        bench_require_ok(ic_registry_register(heard->registry, (uint32_t)cache,
+                                              registered[i % FLAVOURS],
+                                              &heard->sums[i], NULL));
         heard->on_cache[cache]++;
     }
     heard->count = count;

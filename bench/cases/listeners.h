@@ -1,5 +1,4 @@
-/* listeners.h - the same callbacks, for a registry and for PostgreSQL's lists.
- */
+/* listeners.h - the same callbacks, in a registry and in PostgreSQL's lists. */
 #ifndef BENCH_LISTENERS_H
 #define BENCH_LISTENERS_H
 
@@ -29,8 +28,5 @@ uint64_t listeners_drain(listeners *heard);
 
 /* What one message must add to that digest. */
 uint64_t listeners_predict(const listeners *heard, int cache, uint32_t hash);
-
-/* Ends the program unless `status` is IC_OK. */
-void listeners_require_ok(ic_status status);
 
 #endif

@@ -36,12 +36,6 @@ typedef struct revmap_contender {
 void revmap_add_cases(const revmap_contender *contender);
 void revmap_add_replays(const revmap_contender *contender);
 
-static inline void revmap_require(ic_status status)
-{
-    if (status != IC_OK)
-        bench_die("revmap cases: %s", ic_status_text(status));
-}
-
 static inline uint64_t revmap_key_of(const inval_event *event)
 {
     return (uint64_t)event->relfilenumber << 32 | event->tablespace;

@@ -7,8 +7,8 @@ static void *create(size_t reserved)
 {
     ic_revmap *map;
 
-    revmap_require(ic_revmap_create(NULL, &map));
-    revmap_require(ic_revmap_reserve(map, reserved));
+    bench_require_ok(ic_revmap_create(NULL, &map));
+    bench_require_ok(ic_revmap_reserve(map, reserved));
     return map;
 }
 
@@ -64,9 +64,9 @@ static void fill(ic_revmap *map, const inval_event *event)
 {
     uint64_t key = revmap_key_of(event);
 
-    revmap_require(event->value != 0
-                       ? ic_revmap_insert(map, &key, event->value, NULL)
-                       : ic_revmap_insert_negative(map, &key, NULL));
+    bench_require_ok(event->value != 0
+                         ? ic_revmap_insert(map, &key, event->value, NULL)
+                         : ic_revmap_insert_negative(map, &key, NULL));
 }
 
 static inval_answer replay(const inval_trace *trace, ic_registry *listeners)

@@ -17,10 +17,10 @@ static void run_replay(bench_state *state, const inval_trace *trace,
     ic_registry *listeners;
     uint64_t calls = 0;
 
-    revmap_require(ic_registry_create(NULL, &listeners));
+    bench_require_ok(ic_registry_create(NULL, &listeners));
     for (size_t i = 0; i < TRACE_LISTENERS; i++)
-        revmap_require(ic_registry_register(listeners, trace_listener_ids[i],
-                                            count_call, &calls, NULL));
+        bench_require_ok(ic_registry_register(listeners, trace_listener_ids[i],
+                                              count_call, &calls, NULL));
     while (bench_next(state)) {
         calls = 0;
         answer = contender->replay(trace, listeners);

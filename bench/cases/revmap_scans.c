@@ -156,9 +156,9 @@ static void run_revmap_sweep(bench_state *state, const void *argument)
     uint64_t step = 0, removed = 0;
     ic_revmap *map;
 
-    revmap_require(ic_revmap_create(NULL, &map));
+    bench_require_ok(ic_revmap_create(NULL, &map));
     for (uint64_t relation = 1; relation <= cell->n; relation++)
-        revmap_require(ic_revmap_insert(map, &relation, relation, NULL));
+        bench_require_ok(ic_revmap_insert(map, &relation, relation, NULL));
     while (bench_next(state)) {
         uint64_t victim = relation_for(step, cell->n);
 
@@ -166,7 +166,7 @@ static void run_revmap_sweep(bench_state *state, const void *argument)
             removed +=
                 ic_revmap_evict(map, relation_for(step, cell->n), NULL, NULL);
         } while (++step % ROUND != 0);
-        revmap_require(ic_revmap_insert(map, &victim, victim, NULL));
+        bench_require_ok(ic_revmap_insert(map, &victim, victim, NULL));
     }
     report_sweep(state, step, removed, removed);
     ic_revmap_destroy(map);

@@ -164,7 +164,7 @@ static void look_up(decoder *d, uint64_t file)
     if (d->shape.step >= REVERSE_MAP) {
         if (ic_revmap_find(d->map, &file) != NULL)
             return;
-        listeners_require_ok(ic_revmap_insert(d->map, &file, file, NULL));
+        bench_require_ok(ic_revmap_insert(d->map, &file, file, NULL));
     } else {
         mapping *entry;
         bool found;
@@ -188,7 +188,7 @@ static void look_up_catalogs(decoder *d)
 static void collect(decoder *d, size_t first, size_t count)
 {
     for (size_t i = first; i < first + count; i++)
-        listeners_require_ok(ic_batch_add(d->batch, d->stream[i]));
+        bench_require_ok(ic_batch_add(d->batch, d->stream[i]));
 }
 
 static void execute_everything(decoder *d)
@@ -304,10 +304,10 @@ static decoder create_decoder(thread_case shape)
 
     if (d.table == NULL)
         bench_die("out of memory");
-    listeners_require_ok(ic_revmap_create(NULL, &d.map));
-    listeners_require_ok(ic_batch_create(&options, &d.batch));
-    listeners_require_ok(ic_registry_register(d.heard->registry, SPARE_BUCKET,
-                                              evict, d.map, NULL));
+    bench_require_ok(ic_revmap_create(NULL, &d.map));
+    bench_require_ok(ic_batch_create(&options, &d.batch));
+    bench_require_ok(ic_registry_register(d.heard->registry, SPARE_BUCKET,
+                                          evict, d.map, NULL));
     for (size_t command = 0; command < shape.commands; command++)
         generate_command(&d.stream[command * COMMAND_LENGTH], command, &seed);
     look_up_catalogs(&d);

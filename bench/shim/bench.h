@@ -24,6 +24,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "invalcore/base.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -90,6 +92,12 @@ void bench_expect(bench_state *state, const char *what, uint64_t actual,
 /* Print a message and end the program with a failure. */
 BENCH_PRINTF(1)
 __attribute__((noreturn)) void bench_die(const char *format, ...);
+
+static inline void bench_require_ok(ic_status status)
+{
+    if (status != IC_OK)
+        bench_die("the library refused a call: %s", ic_status_text(status));
+}
 
 /* Zeroed memory aligned to a cache line, or death. Release it with free. */
 void *bench_allocate(size_t count, size_t item_size);
