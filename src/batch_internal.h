@@ -50,8 +50,7 @@ struct ic_batch {
     size_t quick_limit;
     /* A bit for each value in a short window, and for each wildcard value. */
     uint64_t filter;
-    /* The stamp of an entry in the window, or of the next, less its position.
-     */
+    /* Stamp less position, for the entries of the window and the next one. */
     uint64_t stamp_base;
     size_t window;     /* its first position */
     uint64_t version;  /* rises with each new window, or if levels move */

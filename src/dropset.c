@@ -87,8 +87,7 @@ static void ic_dropset_rebuild(ic_dropset *set, uint32_t slots)
         ic_dropset_link(set, place);
 }
 
-/* Most sets get filled, so one within reach of its capacity goes all the way.
- */
+/* Most sets get filled, so one that nears its capacity goes all the way. */
 static void ic_dropset_grow(ic_dropset *set)
 {
     uint32_t most = ic_dropset_slots_for(set->capacity);

@@ -22,8 +22,7 @@ static IC_ALWAYS_INLINE uint32_t ic_heap_unlink_key(ic_heap *heap, uint64_t key)
     return slot;
 }
 
-/* Hand over the entry in `slot`, and free the slot. Its key and place remain.
- */
+/* Hand over the entry in `slot` and free the slot. Its key and place remain. */
 static IC_ALWAYS_INLINE void ic_heap_hand_over(ic_heap *heap, uint32_t slot,
                                                uint64_t rank,
                                                ic_heap_entry *removed)

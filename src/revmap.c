@@ -150,8 +150,7 @@ void ic_revmap_destroy(ic_revmap *map)
     ic_release(&allocator, map, 1, sizeof *map);
 }
 
-/* Make room for `count` entries; indexes that grow get `least_groups` or more.
- */
+/* Make room for `count` entries. Grown indexes get `least_groups` or more. */
 static ic_status ic_revmap_make_room(ic_revmap *map, size_t count,
                                      size_t least_groups)
 {

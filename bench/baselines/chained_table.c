@@ -259,8 +259,7 @@ void chained_scan_start(chained_scan *scan, const chained_table *table)
     *scan = (chained_scan){.table = table};
 }
 
-/* The first node from the scan's bucket on; skips empty ones in a tight loop.
- */
+/* The first node from the scan's bucket on. Empty ones take a tight loop. */
 static inline chained_node *next_chain(chained_scan *scan)
 {
     const chained_table *table = scan->table;

@@ -168,17 +168,18 @@ IC_API void ic_internal_registry_resume(const ic_registry *registry,
                                         ic_registry_token token);
 
 static inline const ic_registry_internal_head *
-ic_internal_registry_head(const ic_registry *registry)
+ic_registry_internal_head_of(const ic_registry *registry)
 {
     return (const ic_registry_internal_head *)(const void *)registry;
 }
 
 /* Call a bucket that is not empty. */
-static inline void ic_internal_registry_deliver(const ic_registry *registry,
+static inline void ic_registry_internal_deliver(const ic_registry *registry,
                                                 uint32_t bucket,
                                                 const ic_message *message)
 {
-    const ic_registry_internal_head *head = ic_internal_registry_head(registry);
+    const ic_registry_internal_head *head =
+        ic_registry_internal_head_of(registry);
     const ic_registry_internal_entry *entry = head->oldest[bucket];
     uint64_t version = head->version;
 
@@ -203,7 +204,8 @@ static inline void ic_internal_registry_deliver(const ic_registry *registry,
 static inline bool ic_registry_has_callbacks(const ic_registry *registry,
                                              uint32_t bucket)
 {
-    const ic_registry_internal_head *head = ic_internal_registry_head(registry);
+    const ic_registry_internal_head *head =
+        ic_registry_internal_head_of(registry);
 
     return bucket < head->bucket_count && head->oldest[bucket] != NULL;
 }
@@ -217,11 +219,10 @@ static inline void ic_registry_dispatch(ic_registry *registry, uint32_t bucket,
                                         ic_message message)
 {
     if (ic_registry_has_callbacks(registry, bucket)) {
-        /* Only this copy needs an address, so an empty bucket stores nothing.
-         */
+        /* Only this copy needs an address: an empty bucket stores nothing. */
         const ic_message heard = message;
 
-        ic_internal_registry_deliver(registry, bucket, &heard);
+        ic_registry_internal_deliver(registry, bucket, &heard);
     }
 }
 

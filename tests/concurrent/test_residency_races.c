@@ -150,8 +150,7 @@ static void empty_matches(backend *self, const ic_dropset *set, bool plain)
     }
 }
 
-/* Under each lock in turn: no page of the set is left, and the index is true.
- */
+/* Under each lock in turn: no page of the set is left; the index is true. */
 static void audit_pool(backend *self, const ic_dropset *set)
 {
     for (size_t id = 0; id < BUFFERS; id++) {

@@ -5,16 +5,14 @@
 #include "invalcore/revmap.h"
 
 #include "support/require.h"
+#include "support/unhash.h"
 
 /* The 8-byte key, or the value, that has `hash` under `seed`. */
 static inline uint64_t revmap_unhash(uint64_t seed, uint64_t hash)
 {
-    uint64_t inverse = IC_REVMAP_INTERNAL_MULTIPLIER;
+    uint64_t inverse = inverse_of_odd(IC_REVMAP_INTERNAL_MULTIPLIER);
     uint64_t word;
 
-    /* Each of Newton's steps doubles the bits that are right. */
-    for (int i = 0; i < 5; i++)
-        inverse *= 2 - IC_REVMAP_INTERNAL_MULTIPLIER * inverse;
     word = ic_revmap_internal_reverse_bytes(hash * inverse) * inverse ^ seed;
     REQUIRE(ic_revmap_internal_hash(seed, word) == hash);
     return word;

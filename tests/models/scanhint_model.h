@@ -1,5 +1,4 @@
-/* scanhint_model.h - random operations on a table of scan hints, against a
- * naive model. */
+/* scanhint_model.h - random operations on scan hints, against a model. */
 #ifndef TESTS_SCANHINT_MODEL_H
 #define TESTS_SCANHINT_MODEL_H
 

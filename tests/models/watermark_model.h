@@ -1,5 +1,4 @@
-/* watermark_model.h - random operations on a watermark, against a naive model.
- */
+/* watermark_model.h - random operations on a watermark, against a model. */
 #ifndef TESTS_WATERMARK_MODEL_H
 #define TESTS_WATERMARK_MODEL_H
 

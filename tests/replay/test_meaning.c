@@ -1,5 +1,4 @@
-/* test_meaning.c - what each event does, where the bundled traces are silent.
- */
+/* test_meaning.c - what events do, where the bundled traces are silent. */
 #include <inttypes.h>
 #include <stdio.h>
 
