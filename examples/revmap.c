@@ -44,9 +44,12 @@ static bool look_up(ic_revmap *cache, file_key key, uint64_t *relation)
     ticket = ic_revmap_begin_fill(cache);
     exists = search_catalog(cache, key, relation);
     /* News that came meanwhile may have outdated the answer: don't keep it. */
-    if (ic_revmap_confirm_fill(cache, ticket) == IC_OK)
+    if (ic_revmap_confirm_fill(cache, ticket) == IC_OK) {
+        /* The key may have a stale entry, or one from a nested fill. */
+        ic_revmap_remove(cache, &key);
         require(exists ? ic_revmap_insert(cache, &key, *relation, NULL)
                        : ic_revmap_insert_negative(cache, &key, NULL));
+    }
     return exists;
 }
 

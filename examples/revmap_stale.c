@@ -22,9 +22,11 @@ static description *describe(ic_revmap *cache, uint64_t relation)
     if (status != IC_OK && status != IC_EXISTS)
         return NULL;
     result = ic_revmap_payload(cache, entry);
-    while (!ic_revmap_is_valid(cache, entry)) {
+    if (!ic_revmap_is_valid(cache, entry)) {
         ic_revmap_ticket ticket = ic_revmap_begin_fill(cache);
 
+        /* A stale entry is still bound, so an eviction could take it. */
+        ic_revmap_unbind(cache, &relation);
         result->builds++; /* slow work, during which news may arrive */
         if (ic_revmap_confirm_fill(cache, ticket) == IC_OK)
             ic_revmap_rebind(cache, &relation, relation);

@@ -206,7 +206,9 @@ static void ic_revmap_announce_scan(ic_revmap *map, ic_revmap_cursor cursor,
     while ((entry = ic_revmap_next(map, &cursor)) != NULL &&
            (entry->internal_stamp & IC_REVMAP_HOOK_DUE) != 0) {
         entry->internal_stamp &= ~IC_REVMAP_HOOK_DUE;
-        call->hook(call->context, entry);
+        /* An eviction that threw has had the last word on its entry. */
+        if ((entry->internal_stamp & IC_REVMAP_EVICTING) == 0)
+            call->hook(call->context, entry);
     }
 }
 

@@ -304,3 +304,8 @@ bool ic_revmap_is_valid(const ic_revmap *map, const ic_revmap_entry *entry)
 {
     return ic_revmap_reads_valid(map, entry);
 }
+
+bool ic_revmap_is_evicting(const ic_revmap_entry *entry)
+{
+    return (entry->internal_stamp & IC_REVMAP_EVICTING) != 0;
+}

@@ -36,7 +36,10 @@
 extern "C" {
 #endif
 
-/** The most entries in one map; fewer if key and payload pass 128 bytes. */
+/**
+ * The most entries in one map. Where key and payload pass 224 bytes, the limit
+ * is as many as fill 256 GB, and never below 4 million.
+ */
 #define IC_REVMAP_MAX_ENTRIES ((size_t)1 << 30)
 /** The longest key, in bytes. */
 #define IC_REVMAP_MAX_KEY_SIZE ((size_t)1 << 16)
@@ -92,7 +95,11 @@ typedef struct ic_revmap_cursor {
  * that a hook inserts or rebinds are not matched by the call under way.
  *
  * An invalidation that a hook starts may take over the outer call's remaining
- * matches and run its own hook for them, so give both calls the same one.
+ * matches and run its own hook for them, so give both calls the same one; it
+ * can ask ic_revmap_is_evicting() what it is being told. Every eviction matches
+ * the negative entries, so a hook that evicts whenever it is given one loses
+ * that entry at once, and nests as deep as there are such entries. Have it
+ * queue the value instead.
  */
 typedef void (*ic_revmap_hook)(void *context, ic_revmap_entry *entry);
 
@@ -112,8 +119,9 @@ IC_API IC_NODISCARD ic_status ic_revmap_create(const ic_revmap_options *options,
                                                ic_revmap **result);
 
 /**
- * Free a map, running no hook. NULL is ignored. O(blocks held), never
- * allocates, invalidates all its entries, cursors and tickets.
+ * Free a map, running no hook: scan it first if payloads own anything. NULL is
+ * ignored. O(blocks held), never allocates, invalidates all its entries,
+ * cursors and tickets.
  */
 IC_API void ic_revmap_destroy(ic_revmap *map);
 
@@ -290,10 +298,18 @@ IC_API bool ic_revmap_is_valid(const ic_revmap *map,
                                const ic_revmap_entry *entry);
 
 /**
+ * Whether an eviction has called its hook for the entry since it was last bound
+ * or unbound. So it is in that hook, and in an entry that the hook left behind
+ * by a longjmp. O(1), never allocates, invalidates nothing.
+ */
+IC_API bool ic_revmap_is_evicting(const ic_revmap_entry *entry);
+
+/**
  * @}
  * @name Invalidation
  * Each voids all tickets, even if it matches nothing. `hook` may be NULL, and
- * the values of a batch must not change during the call.
+ * the values of a batch must not change during the call. A value that a batch
+ * repeats costs a step for each entry that hooks have bound to it meanwhile.
  * @{
  */
 
@@ -335,8 +351,9 @@ IC_API size_t ic_revmap_evict_all(ic_revmap *map, ic_revmap_hook hook,
  * O(1 + entries marked), never allocates, invalidates all tickets but no
  * pointer.
  *
- * `hook` runs once for each entry marked. If one longjmps, the other entries
- * are stale all the same, but their hooks may never run.
+ * `hook` runs once for each entry marked, unless an earlier hook has rebound,
+ * removed or evicted it. If one longjmps, the other entries are stale all the
+ * same; a later call may run its own hook for them, or none may run.
  *
  * @return How many entries this call marked.
  */
@@ -406,9 +423,10 @@ IC_API ic_revmap_cursor ic_revmap_scan_value(const ic_revmap *map,
                                              uint64_t value);
 
 /**
- * The scan's next entry, or NULL at its end. O(1), except that a scan of one
- * value walks back to its place if the entry due next has left that value.
- * Never allocates, invalidates nothing.
+ * The scan's next entry, or NULL at its end. O(1), except that a scan of all
+ * entries passes over empty slots, and a scan of one value walks back to its
+ * place if the entry due next has left that value. Never allocates, invalidates
+ * nothing.
  */
 IC_API ic_revmap_entry *ic_revmap_next(const ic_revmap *map,
                                        ic_revmap_cursor *cursor);

@@ -154,6 +154,7 @@ static void verify(model *m)
         REQUIRE(ic_revmap_value(r->entry) == r->value);
         REQUIRE(ic_revmap_is_negative(r->entry) == (r->binding == NEGATIVE));
         REQUIRE(ic_revmap_is_valid(m->map, r->entry) == r->valid);
+        REQUIRE(ic_revmap_is_evicting(r->entry) == r->eviction_hook_ran);
         require_payload(m, r, k + 1);
     }
 }
@@ -254,6 +255,7 @@ static void hook(void *context, ic_revmap_entry *entry)
     uint64_t choice = choose_below(m->source, 16);
 
     REQUIRE(matches(c, r));
+    REQUIRE(ic_revmap_is_evicting(entry) == c->evicts);
     if (c->evicts) {
         notice_silent_evictions(c);
         REQUIRE(!r->eviction_hook_ran);

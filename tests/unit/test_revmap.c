@@ -269,11 +269,57 @@ static void clearing_a_sparse_map_does_not_wipe_its_indexes(void **state)
     words_finish(map);
 }
 
+typedef struct hearing {
+    ic_revmap *map;
+    jmp_buf landing;
+    int markings[3]; /* by key */
+    int evictions[3];
+} hearing;
+
+/* Told that key 2 is stale, it starts an eviction that throws at key 0. */
+static void hear(void *context, ic_revmap_entry *entry)
+{
+    hearing *heard = context;
+    uint64_t key = words_key(entry);
+
+    if (ic_revmap_is_evicting(entry)) {
+        heard->evictions[key]++;
+        longjmp(heard->landing, 1);
+    }
+    heard->markings[key]++;
+    if (key != 2)
+        return;
+    if (setjmp(heard->landing) == 0)
+        ic_revmap_evict(heard->map, 8, hear, heard);
+}
+
+static void a_hook_knows_which_call_it_serves(void **state)
+{
+    const uint64_t values[] = {7, 8};
+    hearing heard = {.map = words_create(NULL, 0)};
+    ic_revmap_entry *left_behind;
+
+    (void)state;
+    words_put(heard.map, 2, 7);
+    words_put(heard.map, 1, 8);
+    left_behind = words_put(heard.map, 0, 8);
+    assert_int_equal(
+        ic_revmap_mark_stale_batch(heard.map, values, 2, hear, &heard), 3);
+    assert_memory_equal(heard.markings, ((int[]){0, 1, 1}), sizeof(int[3]));
+    assert_memory_equal(heard.evictions, ((int[]){1, 0, 0}), sizeof(int[3]));
+
+    assert_true(ic_revmap_is_evicting(left_behind));
+    assert_ok(ic_revmap_rebind(heard.map, ic_revmap_key(left_behind), 8));
+    assert_false(ic_revmap_is_evicting(left_behind));
+    words_finish(heard.map);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(agrees_with_its_model),
         cmocka_unit_test(refuses_bad_options),
+        cmocka_unit_test(a_hook_knows_which_call_it_serves),
         cmocka_unit_test(starts_empty_with_default_options),
         cmocka_unit_test(holds_the_largest_entries),
         cmocka_unit_test(spreads_every_stride),
