@@ -58,9 +58,11 @@ static void only_keyed_heaps_pay_for_keys(void **state)
     (void)state;
     for (int keyed = 0; keyed < 2; keyed++) {
         ic_heap *heap = heap_new((ic_heap_options){.keyed = keyed});
+        size_t most = keyed ? 48 : 32;
+        size_t least = most - (8 - sizeof(void *));
 
         assert_ok(ic_heap_reserve(heap, 8192));
-        assert_int_equal(ic_heap_get_stats(heap).bytes / 8192, keyed ? 48 : 32);
+        assert_in_range(ic_heap_get_stats(heap).bytes / 8192, least, most);
         heap_finish(heap);
     }
 }
