@@ -2,12 +2,13 @@
 #ifndef INVALCORE_SRC_COMPILER_H
 #define INVALCORE_SRC_COMPILER_H
 
-#include <stdint.h>
+#include "invalcore/base.h"
+
+#define IC_LIKELY IC_INTERNAL_LIKELY
+#define IC_UNLIKELY IC_INTERNAL_UNLIKELY
 
 #if defined(__GNUC__) && !defined(IC_NO_EXTENSIONS)
 #define IC_GNU_C 1
-#define IC_LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define IC_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #ifdef __OPTIMIZE__
 #define IC_ALWAYS_INLINE inline __attribute__((always_inline))
 #else /* one copy of each function, for debuggers and for coverage */
@@ -17,8 +18,6 @@
 #define IC_PREFETCH(address) __builtin_prefetch(address)
 #else
 #define IC_GNU_C 0
-#define IC_LIKELY(condition) (condition)
-#define IC_UNLIKELY(condition) (condition)
 #define IC_ALWAYS_INLINE inline
 #define IC_NOINLINE
 #define IC_PREFETCH(address) ((void)(address))

@@ -59,11 +59,12 @@ struct ic_dropset {
     uint32_t databases; /* entries of that kind */
 };
 
+/* Only the high half is well mixed. */
 static inline uint64_t ic_dropset_hash(uint64_t seed,
                                        const ic_relation *relation)
 {
-    return ic_hash(seed + relation->tablespace * IC_HASH_MULTIPLIER,
-                   (uint64_t)relation->database << 32 | relation->number);
+    return ic_hash_high(seed + relation->tablespace * IC_HASH_MULTIPLIER,
+                        (uint64_t)relation->database << 32 | relation->number);
 }
 
 /* One multiply will do here: a collision only costs a look at a chain. */
@@ -97,7 +98,7 @@ static inline void ic_dropset_filter_add(ic_dropset_filter filter, uint32_t key)
 static inline uint32_t *ic_dropset_bucket(const ic_dropset *set,
                                           const ic_relation *relation)
 {
-    return &set->buckets[ic_dropset_hash(set->seed, relation) &
+    return &set->buckets[ic_dropset_hash(set->seed, relation) >> 32 &
                          (set->slots * IC_DROPSET_BUCKETS_PER_SLOT - 1)];
 }
 

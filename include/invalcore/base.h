@@ -52,6 +52,16 @@ extern "C" {
 #define IC_NODISCARD
 #endif
 
+/** @cond INTERNAL */
+#if defined(__GNUC__) && !defined(IC_NO_EXTENSIONS)
+#define IC_INTERNAL_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define IC_INTERNAL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#else
+#define IC_INTERNAL_LIKELY(condition) (condition)
+#define IC_INTERNAL_UNLIKELY(condition) (condition)
+#endif
+/** @endcond */
+
 /** The outcome of a call. Later releases may append values. */
 typedef enum ic_status {
     IC_OK = 0,          /**< Done. */

@@ -91,12 +91,6 @@ typedef struct ic_heap_stats {
 
 /** @cond INTERNAL */
 
-#if defined(__GNUC__) && !defined(IC_NO_EXTENSIONS)
-#define IC_HEAP_INTERNAL_LIKELY(condition) __builtin_expect(!!(condition), 1)
-#else
-#define IC_HEAP_INTERNAL_LIKELY(condition) (condition)
-#endif
-
 /* Enough for the open transactions of a busy server; it bounds a peek. */
 #define IC_HEAP_INTERNAL_WAITING_ROOM 128
 
@@ -271,8 +265,8 @@ static inline ic_status ic_heap_add(ic_heap *heap, ic_heap_handle handle,
     uint64_t *rank = &head->waiting_ranks[seat];
 
     /* For a waiting entry of a max-heap, a call would be most of the cost. */
-    if (IC_HEAP_INTERNAL_LIKELY(head->waiting_handles[seat] == handle &&
-                                head->flip == 0 && *rank + amount >= amount)) {
+    if (IC_INTERNAL_LIKELY(head->waiting_handles[seat] == handle &&
+                           head->flip == 0 && *rank + amount >= amount)) {
         *rank += amount;
         return IC_OK;
     }

@@ -218,7 +218,7 @@ static inline bool ic_registry_has_callbacks(const ic_registry *registry,
 static inline void ic_registry_dispatch(ic_registry *registry, uint32_t bucket,
                                         ic_message message)
 {
-    if (ic_registry_has_callbacks(registry, bucket)) {
+    if (IC_INTERNAL_UNLIKELY(ic_registry_has_callbacks(registry, bucket))) {
         /* Only this copy needs an address: an empty bucket stores nothing. */
         const ic_message heard = message;
 

@@ -201,7 +201,7 @@ ic_revmap_internal_find(const struct ic_revmap *map, const void *key,
 
     /* The first test keeps a compiler from warning of a shorter key. */
     if (__builtin_object_size(key, 0) >= sizeof word &&
-        __builtin_expect(head->key_size == sizeof word, 1)) {
+        IC_INTERNAL_LIKELY(head->key_size == sizeof word)) {
         const uint32_t *refs;
         size_t home;
         unsigned candidates;
@@ -214,15 +214,14 @@ ic_revmap_internal_find(const struct ic_revmap *map, const void *key,
         __builtin_prefetch(refs);
         candidates =
             ic_revmap_internal_candidates(&head->keys.groups[home], hash);
-        if (__builtin_expect(candidates != 0, 1)) {
+        if (IC_INTERNAL_LIKELY(candidates != 0)) {
             struct ic_revmap_entry *entry = ic_revmap_internal_at(
                 head, refs[(unsigned)__builtin_ctz(candidates)]);
 
-            if (__builtin_expect(memcmp(entry + 1, &word, sizeof word) == 0,
-                                 1) &&
-                __builtin_expect(!valid_only ||
-                                     entry->internal_stamp >= head->valid_from,
-                                 1))
+            if (IC_INTERNAL_LIKELY(memcmp(entry + 1, &word, sizeof word) ==
+                                   0) &&
+                IC_INTERNAL_LIKELY(!valid_only ||
+                                   entry->internal_stamp >= head->valid_from))
                 return entry;
         } else if (head->keys.groups[home].passed == 0) {
             return NULL;
