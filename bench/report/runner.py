@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import ReportError
-from .results import Json, cell_of
+from .results import Json, cell_of, parse_run
 
 REPEATS = 5
 SECONDS_PER_REPEAT = 0.01
@@ -19,6 +19,11 @@ TIMED_FLAGS = [f"--benchmark_repetitions={REPEATS}",
                f"--benchmark_min_time={SECONDS_PER_REPEAT}",
                "--benchmark_enable_random_interleaving=true"]
 ONCE_FLAGS = ["--benchmark_min_time=0"]
+
+# A machine whose speed changes mid-cell can give one contender a slow median
+# and another a fast one. So a full run tries such a cell again.
+FULL_TRIES = 3
+CALM_SPREAD = 0.1
 
 
 @dataclass(frozen=True)
@@ -93,6 +98,24 @@ def finite(entry: Json) -> Json:
             if not isinstance(value, float) or math.isfinite(value)}
 
 
+def widest_spread(results: Json) -> float:
+    return max((measurement.spread() for cell in parse_run(results).cells
+                for measurement in cell.measurements), default=0.0)
+
+
+def run_calmly(program: Program, cell: str) -> tuple[Json | None, str | None]:
+    """The try with the least spread, whoever it favours; or any that fails."""
+    tries = []
+    for _ in range(FULL_TRIES if program.tier == "full" else 1):
+        results, fault = program.run_cell(cell)
+        if results is None or fault is not None:
+            return results, fault
+        tries.append(results)
+        if widest_spread(results) <= CALM_SPREAD:
+            break
+    return min(tries, key=widest_spread), None
+
+
 def run_cells(program: Program, cells: list[str]) -> Json:
     """Run each cell, and merge the results into one document."""
     context: Json = {}
@@ -104,7 +127,7 @@ def run_cells(program: Program, cells: list[str]) -> Json:
     for done, cell in enumerate(cells):
         cell_started = time.monotonic()
         show_progress(done, len(cells), cell_started - started, cell)
-        results, fault = program.run_cell(cell)
+        results, fault = run_calmly(program, cell)
         seconds[cell] = round(time.monotonic() - cell_started, 3)
         if fault is not None:
             clear_progress()
