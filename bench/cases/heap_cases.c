@@ -72,38 +72,53 @@ typedef struct made_trace {
     reorder_event events[];
 } made_trace;
 
+/* Sizes are inflated so that there are no ties. */
+#define SMALL_CHANGE (UINT64_C(1) << 32)
+
 /*
- * Each of n transactions makes a change, and then they change at random. One
- * change in 16 is large. Sizes are inflated so that there are no ties. A
- * crowded trace reaches its limit just as the last transaction begins.
+ * Each of n transactions makes a change, then they change at random, and then
+ * they end. One change in 16 is large.
+ */
+static void fill_round(reorder_event *event, size_t n, size_t changes,
+                       uint64_t *seed)
+{
+    for (size_t i = 0; i < changes; i++) {
+        uint32_t slot = 1 + (uint32_t)(i < n ? i : random_below(seed, n));
+        uint64_t most = SMALL_CHANGE * (random_below(seed, 16) == 0 ? 8 : 1);
+
+        *event++ = (reorder_event){
+            .bytes = 1 + random_below(seed, most), .xid = slot, .slot = slot};
+    }
+    for (uint32_t slot = 1; slot <= n; slot++)
+        *event++ = (reorder_event){.xid = slot, .slot = slot, .ends = 1};
+}
+
+/*
+ * A crowded round reaches the limit as its last transaction begins. It has the
+ * same shape at every n, so that evictions are the same share of the changes.
  */
 static void *build_trace(const void *argument)
 {
     const heap_case *chosen = argument;
     const size_t n = chosen->n;
-    const size_t count = n + least_work() / 2;
+    const size_t changes = n + (chosen->crowded ? n : least_work() / 2);
+    const size_t rounds = 1 + least_work() / 2 / (changes + 1);
+    const size_t count = rounds * (changes + n);
     made_trace *made =
         bench_allocate(1, sizeof *made + count * sizeof made->events[0]);
-    const uint64_t small = UINT64_C(1) << 32;
-    uint64_t limit = chosen->crowded ? 0 : small * 4096;
+    uint64_t limit = chosen->crowded ? 0 : SMALL_CHANGE * 4096;
     uint64_t seed = 2;
 
     if (n == 0)
         bench_die("heap: a trace needs a transaction");
-    for (size_t i = 0; i < count; i++) {
-        uint32_t slot = (uint32_t)(i < n ? i : random_below(&seed, n));
-        uint64_t most = random_below(&seed, 16) == 0 ? small * 8 : small;
-        uint64_t bytes = 1 + random_below(&seed, most);
-
-        made->events[i] =
-            (reorder_event){.bytes = bytes, .xid = slot, .slot = slot};
-        if (chosen->crowded && i < n)
-            limit += bytes;
-    }
+    for (size_t round = 0; round < rounds; round++)
+        fill_round(&made->events[round * (changes + n)], n, changes, &seed);
+    for (size_t i = 0; chosen->crowded && i < n; i++)
+        limit += made->events[i].bytes;
     made->trace = (reorder_trace){.events = made->events,
                                   .count = count,
-                                  .changes = count,
-                                  .slots = n,
+                                  .changes = rounds * changes,
+                                  .slots = n + 1,
                                   .limit = limit};
     return made;
 }
@@ -115,23 +130,31 @@ const reorder_trace *heap_get_trace(const heap_case *chosen)
 }
 
 /* Follow a contender's evictions, which must be due, whichever they took. */
-static uint64_t bytes_left_after(const reorder_trace *trace,
-                                 const uint32_t *evicted, size_t evictions)
+static uint64_t digest_of_evictions(const reorder_trace *trace,
+                                    const uint32_t *evicted, size_t evictions)
 {
     uint64_t *sizes = bench_allocate(trace->slots, sizeof *sizes);
     uint64_t total = 0;
+    uint64_t digest = 0;
     size_t next = 0;
 
     for (size_t i = 0; i < trace->count; i++) {
-        sizes[trace->events[i].slot] += trace->events[i].bytes;
-        total += trace->events[i].bytes;
+        const reorder_event *event = &trace->events[i];
+
+        sizes[event->slot] += event->bytes;
+        total += event->bytes;
+        if (event->ends) {
+            total -= sizes[event->slot];
+            sizes[event->slot] = 0;
+        }
         for (; total >= trace->limit && next < evictions; next++) {
+            digest = heap_digest(digest, sizes[evicted[next]]);
             total -= sizes[evicted[next]];
             sizes[evicted[next]] = 0;
         }
     }
     free(sizes);
-    return total;
+    return digest;
 }
 
 void heap_report_thread(bench_state *state, const heap_case *chosen,
@@ -140,19 +163,20 @@ void heap_report_thread(bench_state *state, const heap_case *chosen,
 {
     const reorder_trace *trace = heap_get_trace(chosen);
 
-    bench_operations(state, trace->count);
+    bench_operations(state, trace->changes);
     bench_counter(state, "evictions", (double)outcome->evictions);
     bench_counter(state, "comparisons",
-                  (double)comparisons / (double)trace->count);
-    bench_expect(state, "the bytes left", outcome->total,
-                 bytes_left_after(trace, evicted, outcome->evictions));
+                  (double)comparisons / (double)trace->changes);
+    bench_expect(state, "the bytes left", outcome->total, 0);
+    bench_expect(state, "the sizes evicted", outcome->digest,
+                 digest_of_evictions(trace, evicted, outcome->evictions));
     if (!chosen->contender->inexact)
         bench_answer(state, outcome->digest);
 }
 
 static void add_thread_cases(const heap_contender *contender, bench_case run)
 {
-    static const size_t sizes[] = {100, 1000, 10000, 50000, 200000};
+    static const size_t sizes[] = {100, 1000, 10000, 50000, 150000};
     static const size_t in_tier[] = {1, 4, 5};
     heap_case chosen = {.contender = contender, .n = 4};
 

@@ -40,8 +40,10 @@ def check_run(run: Run) -> None:
 
 def picture(run: Run, headlines: Headlines) -> str:
     for plot in headlines.panels:
-        if not plots.panels_of(plot, run):
-            raise ReportError(f"headlines.toml: '{plot.title}' has no sweep")
+        panels = plots.panels_of(plot, run)
+        if not panels or len(panels[0].lines) < 2:
+            raise ReportError(f"headlines.toml: '{plot.title}' has no sweep "
+                              "of two contenders")
     return plots.render(plots.titled_panels(headlines.panels, run))
 
 

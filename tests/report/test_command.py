@@ -193,6 +193,10 @@ class Command(unittest.TestCase):
         self.run_report(0, "--full", "sample/sum/n:100?$")
         self.assertIn("no filter",
                       self.run_report(1, "--publish", "--from", saved))
+        self.write("bench/headlines.toml",
+                   HEADLINES + "contenders = 'renamed|invalcore'")
+        self.assertIn("two contenders",
+                      self.run_report(1, "--publish", "--full"))
         self.write("docs/benchmarks.md", f"{END}\n{BEGIN}\n")
         self.assertIn("must have one",
                       self.run_report(1, "--publish", "--full"))
