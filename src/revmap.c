@@ -9,10 +9,10 @@
 /* Clearing removes entries singly while the room is this many times theirs. */
 #define IC_REVMAP_SPARSE 16
 
-/*
- * Below this many groups (2.4 MB) memory counts for less than time. So small
- * indexes are kept emptier, and grow fourfold to be rebuilt less often.
- */
+/* Up to this many groups (36 kB), indexes grow fourfold, to rebuild less. */
+#define IC_REVMAP_TINY_INDEX 256
+
+/* Below this many (2.4 MB), time counts for more than memory: keep emptier. */
 #define IC_REVMAP_LARGE_INDEX 16384
 
 /* The most entries for each group. */
@@ -58,10 +58,8 @@ static void ic_revmap_reset_indexes(ic_revmap *map, size_t groups)
     map->values.groups += groups;
     map->head.filter = (void *)(map->values.groups + groups);
     map->head.filter_mask = groups * IC_REVMAP_FILTER_WORDS - 1;
-    keys->refs = (void *)(map->head.filter + groups * IC_REVMAP_FILTER_WORDS);
-    map->values.refs = keys->refs + groups;
     map->index_capacity = ic_revmap_capacity_of(groups);
-    /* The references too, so that reserved pages have been touched. */
+    /* This also touches reserved pages, so that no insertion has to. */
     memset(start, 0, groups * IC_REVMAP_BYTES_PER_GROUP);
 }
 
@@ -69,23 +67,6 @@ static void ic_revmap_release_indexes(ic_revmap *map)
 {
     ic_release(&map->allocator, map->index_block,
                ic_revmap_block_lines(map->head.keys.mask + 1), IC_REVMAP_LINE);
-}
-
-/* The slabs hold all that the indexes do, and are read in address order. */
-static void ic_revmap_fill_indexes(ic_revmap *map)
-{
-    uint32_t ref = ic_revmap_live_from(map, 0);
-
-    for (; ref != IC_REVMAP_NONE; ref = ic_revmap_live_from(map, ref + 1)) {
-        const ic_revmap_entry *entry = ic_revmap_at(map, ref);
-
-        ic_revmap_index_insert(&map->head.keys,
-                               ic_revmap_hash_entry(map, entry), ref);
-        if ((entry->internal_stamp & IC_REVMAP_VALUED) != 0 &&
-            entry->internal_newer == IC_REVMAP_NONE)
-            ic_revmap_add_value(
-                map, ic_revmap_hash_value(map, entry->internal_value), ref);
-    }
 }
 
 static bool ic_revmap_resize_indexes(ic_revmap *map, size_t groups)
@@ -101,7 +82,7 @@ static bool ic_revmap_resize_indexes(ic_revmap *map, size_t groups)
     ic_revmap_release_indexes(map);
     map->index_block = block;
     ic_revmap_reset_indexes(map, groups);
-    ic_revmap_fill_indexes(map);
+    ic_internal_revmap_fill_indexes(map);
     return true;
 }
 
@@ -174,8 +155,8 @@ ic_status ic_internal_revmap_grow(ic_revmap *map)
     size_t groups = map->head.keys.mask + 1;
 
     return ic_revmap_make_room(map, map->count + 1,
-                               4 * groups <= IC_REVMAP_LARGE_INDEX ? 4 * groups
-                                                                   : groups);
+                               4 * groups <= IC_REVMAP_TINY_INDEX ? 4 * groups
+                                                                  : groups);
 }
 
 void ic_revmap_clear(ic_revmap *map)

@@ -110,7 +110,7 @@ static IC_ALWAYS_INLINE bool ic_revmap_probe_next(const ic_revmap_index *index,
 static inline uint32_t *ic_revmap_probe_ref(const ic_revmap_index *index,
                                             const ic_revmap_probe *probe)
 {
-    return &index->refs[probe->group][probe->slot];
+    return &index->groups[probe->group].refs[probe->slot];
 }
 
 /* Find `ref` itself, which must be there under `hash`. Reads no entry. */
@@ -142,7 +142,7 @@ static inline void ic_revmap_group_insert(ic_revmap_index *index, size_t number,
     uint64_t used = group->used;
     size_t slot = ic_lowest_bit(used + 1);
 
-    index->refs[number][slot] = ref;
+    index->groups[number].refs[slot] = ref;
     group->used = (uint16_t)(used | (used + 1));
     group->tags[slot] = ic_revmap_internal_tag(hash);
 }

@@ -38,11 +38,9 @@
 typedef ic_revmap_internal_group ic_revmap_group;
 typedef ic_revmap_internal_index ic_revmap_index;
 
-/* One group of each index, with its references and its part of the filter. */
-#define IC_REVMAP_BYTES_PER_GROUP                             \
-    (2 * (sizeof(ic_revmap_group) +                           \
-          sizeof(uint32_t[IC_REVMAP_INTERNAL_GROUP_SLOTS])) + \
-     sizeof(uint64_t[IC_REVMAP_FILTER_WORDS]))
+/* One group of each index, and their part of the filter. */
+#define IC_REVMAP_BYTES_PER_GROUP \
+    (2 * sizeof(ic_revmap_group) + sizeof(uint64_t[IC_REVMAP_FILTER_WORDS]))
 
 /* See revmap_slabs.h. One block holds three arrays here and `head.slabs`. */
 typedef struct ic_revmap_slabs {

@@ -41,7 +41,6 @@ static size_t ic_revmap_sift(const ic_revmap *map, const uint64_t *values,
             size_t home = ic_revmap_internal_home(&map->values, hash);
 
             IC_PREFETCH(&map->values.groups[home]);
-            IC_PREFETCH(map->values.refs[home]);
             likely[kept] = value;
             hashes[kept++] = hash;
         }
@@ -96,7 +95,6 @@ size_t ic_internal_revmap_discard_value(ic_revmap *map, uint64_t value,
     ic_revmap_entry *entry;
     uint32_t ref;
 
-    IC_PREFETCH(map->values.refs[by_value.group]);
     if (IC_UNLIKELY(by_value.candidates == 0 ||
                     map->head.key_size != IC_REVMAP_WORD_KEY))
         return ic_revmap_discard_any(map, value);

@@ -22,8 +22,8 @@ static IC_NOINLINE void ic_revmap_refilter(ic_revmap *map, uint64_t hash)
         unsigned used;
 
         for (used = values->groups[group].used; used != 0; used &= used - 1) {
-            const ic_revmap_entry *entry =
-                ic_revmap_at(map, values->refs[group][ic_lowest_bit(used)]);
+            const ic_revmap_entry *entry = ic_revmap_at(
+                map, values->groups[group].refs[ic_lowest_bit(used)]);
 
             ic_revmap_filter_add(
                 map, ic_revmap_hash_value(map, entry->internal_value));

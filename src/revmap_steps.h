@@ -73,7 +73,6 @@ ic_revmap_search_key(const ic_revmap *map, const void *key, size_t size,
 {
     *probe = ic_revmap_probe_start(&map->head.keys,
                                    ic_revmap_hash_key(map, key, size));
-    IC_PREFETCH(map->head.keys.refs[probe->group]);
     while (ic_revmap_probe_next(&map->head.keys, probe)) {
         ic_revmap_entry *entry =
             ic_revmap_at(map, *ic_revmap_probe_ref(&map->head.keys, probe));
@@ -143,6 +142,9 @@ static IC_ALWAYS_INLINE void ic_revmap_discard(ic_revmap *map, uint32_t ref,
     ic_revmap_index_remove(&map->head.keys, &probe);
     ic_revmap_free_slot(map, ref, entry);
 }
+
+/* Enter every entry in the indexes and the filter, which must be empty. */
+IC_API void ic_internal_revmap_fill_indexes(ic_revmap *map);
 
 /* Make room for one entry more. */
 IC_API ic_status ic_internal_revmap_grow(ic_revmap *map);

@@ -37,17 +37,17 @@ struct ic_revmap_entry {
     uint64_t internal_value;
 };
 
-/* What a search compares. It is small, so that it tends to be in cache. */
+/* One cache line, so that a hit reads just this and its entry. */
 typedef struct ic_revmap_internal_group {
     uint8_t tags[IC_REVMAP_INTERNAL_GROUP_SLOTS];
     uint16_t used;   /* a bit for each slot */
     uint8_t passed;  /* references that probed here and lie further on */
     uint8_t removed; /* values that have left since the filter was made */
+    uint32_t refs[IC_REVMAP_INTERNAL_GROUP_SLOTS];
 } ic_revmap_internal_group;
 
 typedef struct ic_revmap_internal_index {
     ic_revmap_internal_group *groups;
-    uint32_t (*refs)[IC_REVMAP_INTERNAL_GROUP_SLOTS]; /* a row for each group */
     size_t mask;        /* the number of groups, a power of two, less one */
     uint64_t displaced; /* groups passed, summed over all references */
 } ic_revmap_internal_index;
@@ -202,28 +202,24 @@ ic_revmap_internal_find(const struct ic_revmap *map, const void *key,
     /* The first test keeps a compiler from warning of a shorter key. */
     if (__builtin_object_size(key, 0) >= sizeof word &&
         IC_INTERNAL_LIKELY(head->key_size == sizeof word)) {
-        const uint32_t *refs;
-        size_t home;
+        const ic_revmap_internal_group *group;
         unsigned candidates;
         uint64_t hash;
 
         memcpy(&word, key, sizeof word);
         hash = ic_revmap_internal_hash(head->seed, word);
-        home = ic_revmap_internal_home(&head->keys, hash);
-        refs = head->keys.refs[home];
-        __builtin_prefetch(refs);
-        candidates =
-            ic_revmap_internal_candidates(&head->keys.groups[home], hash);
+        group = &head->keys.groups[ic_revmap_internal_home(&head->keys, hash)];
+        candidates = ic_revmap_internal_candidates(group, hash);
         if (IC_INTERNAL_LIKELY(candidates != 0)) {
             struct ic_revmap_entry *entry = ic_revmap_internal_at(
-                head, refs[(unsigned)__builtin_ctz(candidates)]);
+                head, group->refs[(unsigned)__builtin_ctz(candidates)]);
 
             if (IC_INTERNAL_LIKELY(memcmp(entry + 1, &word, sizeof word) ==
                                    0) &&
                 IC_INTERNAL_LIKELY(!valid_only ||
                                    entry->internal_stamp >= head->valid_from))
                 return entry;
-        } else if (head->keys.groups[home].passed == 0) {
+        } else if (group->passed == 0) {
             return NULL;
         }
     }

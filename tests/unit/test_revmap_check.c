@@ -91,11 +91,11 @@ static void names_damage_to_the_indexes(void **state)
         &s->map->head, ic_revmap_internal_hash(0, 7));
 
     DAMAGE(keys->used, 0x100f, "does not have");
-    DAMAGE(s->map->head.keys.refs[0][0], FREE, "refers to a free slot");
+    DAMAGE(s->map->head.keys.groups[0].refs[0], FREE, "refers to a free slot");
     DAMAGE(values->used, 0, "wrong number");
     DAMAGE(keys->passed, 1, "miscount");
     DAMAGE(keys->tags[0], keys->tags[0] + 1U, "found by its key");
-    DAMAGE(s->map->values.refs[0][0], OLDER, "found by its value");
+    DAMAGE(s->map->values.groups[0].refs[0], OLDER, "found by its value");
     DAMAGE(*filter_word, 0, "missing from the filter");
 
     s->map->value_count++;
