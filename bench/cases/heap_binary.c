@@ -54,8 +54,8 @@ static heap_item queue_pop(queue *q)
 
 BENCH_SUITE(heap_binary)
 {
-    static const heap_contender contender = {.name = "postgres-binary",
-                                             .works = HEAP_DRAIN};
+    static const heap_contender contender = {
+        .name = "postgres-binary", .works = HEAP_DRAIN, .minor = HEAP_DRAIN};
 
     add_contender(&contender);
 }

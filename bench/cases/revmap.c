@@ -258,17 +258,23 @@ static void add(bench_case run, const char *work, cell c)
               pattern_names[c.pattern], c.n, c.contender->name);
 }
 
+/* By default a specialist runs only where it can be the fastest. */
 static void add_works(cell c)
 {
     bench_tier tier = bench_chosen_tier();
+    bool left_to_full = c.contender->specialist && tier == BENCH_DEFAULT;
+    bool changes = !left_to_full || c.pattern == STRIDED;
 
-    add(run_invalidate_miss, "invalidate-miss", c);
-    add(run_invalidate_match, "invalidate-match", c);
+    if (!left_to_full)
+        add(run_invalidate_miss, "invalidate-miss", c);
+    if (changes)
+        add(run_invalidate_match, "invalidate-match", c);
     if (c.contender->look_up == NULL)
         return;
     add(run_lookup, "lookup", c);
-    add(run_insert, "insert", c);
-    if (c.pattern != RANDOM || c.contender->outclassed)
+    if (changes)
+        add(run_insert, "insert", c);
+    if (c.pattern != RANDOM || c.contender->specialist)
         return;
     if (c.n == 100000 || tier != BENCH_DEFAULT) {
         c.times_refill = true;
@@ -287,10 +293,7 @@ void revmap_add_cases(const revmap_contender *contender)
     size_t most = tier == BENCH_SMOKE ? 1000 : 1000000;
 
     for (size_t n = least; n <= most; n *= 10) {
-        for (pattern p = 0; p < PATTERNS; p++) {
-            if (!contender->outclassed || tier != BENCH_DEFAULT ||
-                (p == RANDOM && n < most))
-                add_works((cell){.contender = contender, .pattern = p, .n = n});
-        }
+        for (pattern p = 0; p < PATTERNS; p++)
+            add_works((cell){.contender = contender, .pattern = p, .n = n});
     }
 }

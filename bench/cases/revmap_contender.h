@@ -16,7 +16,7 @@ extern "C" {
 
 typedef struct revmap_contender {
     const char *name;
-    bool outclassed; /* so most of its cells are left to --full */
+    bool specialist; /* fast only at lookups, or with strided keys */
 
     void *(*create)(size_t reserved);
     void (*destroy)(void *cache);

@@ -379,7 +379,7 @@ BENCH_SUITE(heap_peers)
     using boost::unordered_flat_map;
 
     add_peer<ByHandle<BoostDAry<2>>>("boost-binary", trailing);
-    add_peer<ByHandle<BoostDAry<4>>>("boost-4ary", HEAP_DRAIN);
+    add_peer<ByHandle<BoostDAry<4>>>("boost-4ary", leading);
     add_peer<ByHandle<BoostDAry<8>>>("boost-8ary", trailing);
     add_peer<ByHandle<BoostPairing>>("boost-pairing", trailing);
     add_peer<ByKey<BoostDAry<4>, unordered_flat_map>>("boost-map-4ary", leading,

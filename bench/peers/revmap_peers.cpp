@@ -214,9 +214,9 @@ template <class Cache> struct contender {
         return answer;
     }
 
-    static void add(const char *name, bool outclassed)
+    static void add(const char *name, bool specialist)
     {
-        static const revmap_contender functions = {name,    outclassed, create,
+        static const revmap_contender functions = {name,    specialist, create,
                                                    destroy, bytes,      insert,
                                                    look_up, invalidate, replay};
 
