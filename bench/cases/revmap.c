@@ -293,7 +293,9 @@ void revmap_add_cases(const revmap_contender *contender)
     size_t most = tier == BENCH_SMOKE ? 1000 : 1000000;
 
     for (size_t n = least; n <= most; n *= 10) {
-        for (pattern p = 0; p < PATTERNS; p++)
-            add_works((cell){.contender = contender, .pattern = p, .n = n});
+        for (pattern p = 0; p < PATTERNS; p++) {
+            if (tier != BENCH_DEFAULT || n < most || p == RANDOM)
+                add_works((cell){.contender = contender, .pattern = p, .n = n});
+        }
     }
 }

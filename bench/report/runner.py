@@ -21,9 +21,11 @@ TIMED_FLAGS = [f"--benchmark_repetitions={REPEATS}",
 ONCE_FLAGS = ["--benchmark_min_time=0"]
 
 # A machine whose speed changes mid-cell can give one contender a slow median
-# and another a fast one. So a full run tries such a cell again.
-FULL_TRIES = 3
+# and another a fast one. So a full run tries such a cell again. A default run
+# has time to do so only for the quicker traces.
+MOST_TRIES = 3
 CALM_SPREAD = 0.1
+QUICK_TRACE_SECONDS = 7
 
 
 @dataclass(frozen=True)
@@ -106,12 +108,16 @@ def widest_spread(results: Json) -> float:
 def run_calmly(program: Program, cell: str) -> tuple[Json | None, str | None]:
     """The try with the least spread, whoever it favours; or any that fails."""
     tries = []
-    for _ in range(FULL_TRIES if program.tier == "full" else 1):
+    started = time.monotonic()
+    for _ in range(MOST_TRIES):
         results, fault = program.run_cell(cell)
         if results is None or fault is not None:
             return results, fault
         tries.append(results)
-        if widest_spread(results) <= CALM_SPREAD:
+        has_time = program.tier == "full" or (
+            cell.startswith("replay/")
+            and time.monotonic() - started < QUICK_TRACE_SECONDS)
+        if not has_time or widest_spread(results) <= CALM_SPREAD:
             break
     return min(tries, key=widest_spread), None
 

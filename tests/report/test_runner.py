@@ -17,10 +17,10 @@ NOISY = timed(70, 100, 130)
 FAST_AND_WILD = timed(10, 10, 90)
 
 
-def outcome(tier, *tries):
+def outcome(tier, *tries, cell="a/n:1"):
     program = mock.Mock(tier=tier)
     program.run_cell.side_effect = tries
-    return run_calmly(program, "a/n:1"), program.run_cell.call_count
+    return run_calmly(program, cell), program.run_cell.call_count
 
 
 class Tries(unittest.TestCase):
@@ -35,8 +35,13 @@ class Tries(unittest.TestCase):
         wrong = (NOISY[0], "wrong answer")
         self.assertEqual(outcome("full", NOISY, wrong, CALM), (wrong, 2))
 
-    def test_only_a_full_run_tries_again(self):
+    def test_a_default_run_repeats_only_quick_traces(self):
         self.assertEqual(outcome("default", NOISY, CALM), (NOISY, 1))
+        self.assertEqual(outcome("default", NOISY, CALM, cell="replay/a"),
+                         (CALM, 2))
+        with mock.patch("time.monotonic", side_effect=[0, 60]):
+            self.assertEqual(outcome("default", NOISY, CALM, cell="replay/a"),
+                             (NOISY, 1))
 
 
 if __name__ == "__main__":
