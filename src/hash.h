@@ -2,6 +2,7 @@
 #ifndef INVALCORE_SRC_HASH_H
 #define INVALCORE_SRC_HASH_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #define IC_HASH_MULTIPLIER UINT64_C(0xd6e8feb86659fd93)
@@ -24,6 +25,12 @@ static inline uint64_t ic_hash(uint64_t seed, uint64_t word)
     uint64_t mixed = ic_hash_high(seed, word);
 
     return mixed ^ (mixed >> 32);
+}
+
+/* A hash below `count`, which is at most 2^32 and need not be a power of 2. */
+static inline size_t ic_hash_below(uint64_t seed, uint64_t word, uint64_t count)
+{
+    return (size_t)((ic_hash_high(seed, word) >> 32) * count >> 32);
 }
 
 #endif

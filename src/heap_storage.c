@@ -230,7 +230,7 @@ static uint32_t *ic_heap_forward_cell(const ic_heap_storage *storage,
                                       ic_heap_handle handle)
 {
     const size_t count = storage->forward_count;
-    size_t index = (size_t)((ic_hash(0, handle) >> 32) * count >> 32);
+    size_t index = ic_hash_below(0, handle, count);
 
     for (;; index = index + 1 < count ? index + 1 : 0) {
         uint32_t *cell = &storage->forwards[index];

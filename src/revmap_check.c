@@ -80,8 +80,7 @@ static const char *ic_revmap_check_slots(const ic_revmap *map,
         if (used > IC_REVMAP_GROUP_FULL)
             return "a group uses a slot that it does not have";
         for (; used != 0; used &= used - 1, held++) {
-            if (!ic_revmap_is_live(map,
-                                   index->groups[i].refs[ic_lowest_bit(used)]))
+            if (!ic_revmap_is_live(map, group->refs[ic_lowest_bit(used)]))
                 return "an index refers to a free slot";
         }
         passed += group->passed;

@@ -142,7 +142,7 @@ static inline void ic_revmap_group_insert(ic_revmap_index *index, size_t number,
     uint64_t used = group->used;
     size_t slot = ic_lowest_bit(used + 1);
 
-    index->groups[number].refs[slot] = ref;
+    group->refs[slot] = ref;
     group->used = (uint16_t)(used | (used + 1));
     group->tags[slot] = ic_revmap_internal_tag(hash);
 }

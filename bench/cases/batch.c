@@ -71,8 +71,7 @@ static void transact_with_batch(workload *work, const batch_case shape,
                 ic_message message = {.database = DATABASE,
                                       .value = *relation++};
 
-                if (ic_batch_add(batch, message) != IC_OK)
-                    bench_die("out of memory");
+                bench_require_ok(ic_batch_add(batch, message));
             }
             if (shape.runs)
                 ic_batch_run(batch, IC_BATCH_START, tally_message, heard);
