@@ -3,7 +3,7 @@
 find_package(Python3 3.8 QUIET COMPONENTS Interpreter)
 set(INVALCORE_PREFIX "" CACHE STRING "Prefix for the amalgamation's symbols")
 set(INVALCORE_PRELUDE "" CACHE STRING "Header the amalgamation includes first")
-file(GLOB library_files CONFIGURE_DEPENDS src/*.[ch] include/invalcore/*.h)
+file(GLOB library_files CONFIGURE_DEPENDS src/*/*.[ch] include/invalcore/*.h)
 
 # Adds the rule that writes invalcore.c and invalcore.h into `folder`.
 function(invalcore_amalgamate folder prefix prelude)

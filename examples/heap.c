@@ -66,9 +66,9 @@ static void schedule(void)
     ic_heap *heap;
 
     require(ic_heap_create(&options, &heap));
-    require(ic_heap_insert_by_key(heap, 4711, 30, NULL, NULL));
-    require(ic_heap_insert_by_key(heap, 4712, 45, NULL, NULL));
-    require(ic_heap_set_priority_by_key(heap, 4712, 10));
+    require(ic_heap_upsert_by_key(heap, 4711, 30, NULL, NULL));
+    require(ic_heap_upsert_by_key(heap, 4712, 45, NULL, NULL));
+    require(ic_heap_upsert_by_key(heap, 4712, 10, NULL, NULL));
     require(ic_heap_peek(heap, &next));
     printf("wake %" PRIu64 " at %" PRIu64 "\n", next.key, next.priority);
     ic_heap_destroy(heap);

@@ -67,16 +67,23 @@ static void drop_buffers(const ic_dropset *set)
 
 int main(void)
 {
-    ic_residency_options options = {.buffers = BUFFERS};
+    ic_residency_options options = {.buffers = BUFFERS, .summary = true};
     size_t size = ic_residency_size(&options);
     void *shared = malloc(size);
     uint64_t storage[IC_DROPSET_STORAGE_WORDS(16)];
+    size_t replaced = 0;
     ic_dropset *set;
 
-    check(ic_residency_init(shared, size, &options, &view));
-    for (uint32_t id = 0; id < BUFFERS; id++)
+    if (ic_residency_init(shared, size, &options, &view) != IC_OK) {
+        options.summary = false; /* a build without atomics refuses it */
+        check(ic_residency_init(shared, size, &options, &view));
+    }
+    for (uint32_t id = 0; id < BUFFERS; id++, replaced++)
         set_tag(id,
                 (ic_buffer_tag){{1663, 5, 16384 + id % 25000}, 0, id / 25000});
+
+    /* Now and then, in one process. */
+    ic_residency_tidy(&view, replaced);
 
     check(ic_dropset_init(storage, sizeof storage, NULL, &set));
     check(ic_dropset_add_relation(set, &(ic_relation){1663, 5, 16400}));

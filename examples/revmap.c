@@ -35,6 +35,7 @@ static bool look_up(ic_revmap *cache, file_key key, uint64_t *relation)
 {
     const ic_revmap_entry *entry = ic_revmap_find(cache, &key);
     ic_revmap_ticket ticket;
+    ic_status status;
     bool exists;
 
     if (entry != NULL) {
@@ -44,7 +45,9 @@ static bool look_up(ic_revmap *cache, file_key key, uint64_t *relation)
     ticket = ic_revmap_begin_fill(cache);
     exists = search_catalog(cache, key, relation);
     /* News that came meanwhile may have outdated the answer: don't keep it. */
-    if (ic_revmap_confirm_fill(cache, ticket) == IC_OK) {
+    status = exists ? ic_revmap_confirm_fill_value(cache, ticket, *relation)
+                    : ic_revmap_confirm_fill(cache, ticket);
+    if (status == IC_OK) {
         /* The key may have a stale entry, or one from a nested fill. */
         ic_revmap_remove(cache, &key);
         require(exists ? ic_revmap_insert(cache, &key, *relation, NULL)

@@ -28,7 +28,7 @@ static description *describe(ic_revmap *cache, uint64_t relation)
         /* A stale entry is still bound, so an eviction could take it. */
         ic_revmap_unbind(cache, &relation);
         result->builds++; /* slow work, during which news may arrive */
-        if (ic_revmap_confirm_fill(cache, ticket) == IC_OK)
+        if (ic_revmap_confirm_fill_value(cache, ticket, relation) == IC_OK)
             ic_revmap_rebind(cache, &relation, relation);
     }
     return result;

@@ -6,11 +6,12 @@ SKIPPED=77
 
 package_groups_of() {
     case $1 in
-    native) echo tests ;;
-    postgres | postgres18) echo postgres ;;
+    native | scale | bench) echo tests ;;
+    postgres) echo tests postgres ;;
+    postgres18) echo postgres_headers ;;
     clang | asan | tsan | fuzz) echo tests clang ;;
     coverage) echo tests gcovr ;;
-    lint) echo tests postgres lint ;;
+    lint) echo tests postgres_headers lint ;;
     reference) echo build doxygen ;;
     mingw | aarch64 | i686 | s390x) echo build "$1" ;;
     valgrind) echo tests valgrind ;;
@@ -48,11 +49,20 @@ check() {
 
 stage_native() {
     build native
-    run_tests native -LE postgres
+    run_tests native -LE '^(scale|report|bench|server|postgres)$'
+}
+
+stage_scale() {
+    check native scale
+}
+
+stage_bench() {
+    check native report bench
 }
 
 stage_postgres() {
-    tests/postgres/run
+    build native
+    run_tests native -L '^(server|postgres)$'
 }
 
 stage_postgres18() {
@@ -115,11 +125,12 @@ stage_fuzz() {
         xargs -n 1 -P "$(core_count)" bash -c 'fuzz_one "$0"'
 }
 
-# Without atomics these three parts refuse to start, so their tests and
-# examples cannot run.
+# Without atomics three parts and residency's summary refuse to start, so their
+# tests and examples cannot run.
 stage_plain() {
     build plain unit_tests example_tests
-    run_tests plain -L '^(unit|example)$' -E 'watermark|scanhint|gate'
+    run_tests plain -L '^(unit|example)$' \
+        -E 'watermark|scanhint|gate|residency_summary'
 }
 
 stage_mingw() {

@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
-"""Write the whole library as one invalcore.c and one invalcore.h."""
+"""Write the library, or some parts of it, as invalcore.c and invalcore.h."""
 
 from __future__ import annotations
 
 import argparse
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -13,16 +14,45 @@ PUBLIC = ROOT / "include" / "invalcore"
 PRIVATE = ROOT / "src"
 
 LOCAL_INCLUDE = re.compile(r'#include "([^"]+)"')
-LINKED_FUNCTION = re.compile(r"^IC_API\b[^;(]*?\b(ic_\w+)\(", re.MULTILINE)
+LINKED_FUNCTION = re.compile(
+    r"^IC_(?:API|INLINE)\b[^;(]*?\b(ic_\w+)\(", re.MULTILINE)
 IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 HEADER_NAME = re.compile(r'[^"\n\\]+')
 
+# The amalgamation does its job with one #define, ahead of the header.
+INLINE_SYMBOLS = PRIVATE / "base" / "inline_symbols.c"
+UNUSED_HELPERS = """
+/* A subset of the parts leaves some inline helpers of the base unused. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wunused-function"
+#endif
+"""
 
-def locate(name: str) -> Path:
+
+def all_parts() -> list[str]:
+    return sorted(path.name for path in PRIVATE.iterdir()
+                  if path.is_dir() and path.name != "base")
+
+
+def with_needed_parts(parts: Iterable[str]) -> list[str]:
+    """The base, `parts`, and each part whose header one of them includes."""
+    known = all_parts()
+    chosen = list(parts)
+    for part in chosen:
+        if part not in known:
+            raise ValueError(f"no part is named {part!r}; "
+                             f"there are: {', '.join(known)}")
+        header = (PUBLIC / f"{part}.h").read_text(encoding="utf-8")
+        included = {Path(name).stem for name in LOCAL_INCLUDE.findall(header)}
+        chosen += included.intersection(known).difference(chosen)
+    return ["base", *sorted(set(chosen))]
+
+
+def locate(name: str, includer: Path) -> Path:
     """Find the file that an #include "name" in the library means."""
     if name.startswith("invalcore/"):
         return PUBLIC.parent / name
-    return PRIVATE / name
+    return (includer.parent / name).resolve()
 
 
 def inline(path: Path, seen: set[Path]) -> str:
@@ -33,7 +63,8 @@ def inline(path: Path, seen: set[Path]) -> str:
     pieces = [f"\n/* ==== {path.relative_to(ROOT).as_posix()} ==== */\n\n"]
     for line in path.read_text(encoding="utf-8").splitlines(keepends=True):
         include = LOCAL_INCLUDE.match(line)
-        pieces.append(inline(locate(include[1]), seen) if include else line)
+        pieces.append(
+            inline(locate(include[1], path), seen) if include else line)
     return "".join(pieces)
 
 
@@ -58,16 +89,19 @@ def renames(prefix: str, code: str) -> str:
     return "\n" + "".join(f"#define {n} {prefix}{n}\n" for n in names)
 
 
-def amalgamate(prefix: str = "", prelude: str = "") -> dict[str, str]:
-    """Return the text of the two files, by name."""
+def amalgamate(prefix: str = "", prelude: str = "",
+               parts: Iterable[str] | None = None) -> dict[str, str]:
+    """Return the text of the two files, by name. No `parts` means all."""
     if prefix and not IDENTIFIER.fullmatch(prefix):
         raise ValueError(f"prefix {prefix!r} is not a C identifier")
     if prelude and not HEADER_NAME.fullmatch(prelude):
         raise ValueError(f"prelude {prelude!r} is not a header name")
 
-    seen: set[Path] = set()
-    header = "".join(inline(p, seen) for p in sorted(PUBLIC.glob("*.h")))
-    source = "".join(inline(p, seen) for p in sorted(PRIVATE.glob("*.c")))
+    chosen = with_needed_parts(all_parts() if parts is None else parts)
+    seen = {INLINE_SYMBOLS}
+    header = "".join(inline(PUBLIC / f"{part}.h", seen) for part in chosen)
+    source = "".join(inline(path, seen) for part in chosen
+                     for path in sorted((PRIVATE / part).glob("*.c")))
     includes = [prelude, "invalcore.h"] if prelude else ["invalcore.h"]
     return {
         "invalcore.h": banner("invalcore.h")
@@ -77,7 +111,9 @@ def amalgamate(prefix: str = "", prelude: str = "") -> dict[str, str]:
         + header
         + "\n#endif\n",
         "invalcore.c": banner("invalcore.c")
+        + "#define IC_INTERNAL_EMIT_INLINE\n"
         + "".join(f'#include "{name}"\n' for name in includes)
+        + ("" if parts is None else UNUSED_HELPERS)
         + source,
     }
 
@@ -91,9 +127,14 @@ def main() -> None:
     parser.add_argument(
         "--prelude", default="", metavar="HEADER",
         help="included first by invalcore.c, such as postgres.h")
+    parser.add_argument(
+        "--parts", type=lambda names: names.split(","), metavar="PART,...",
+        help="only these, and what they need; there are: "
+        + ", ".join(all_parts()))
     arguments = parser.parse_args()
     try:
-        files = amalgamate(arguments.prefix, arguments.prelude)
+        files = amalgamate(arguments.prefix, arguments.prelude,
+                           arguments.parts)
         arguments.folder.mkdir(parents=True, exist_ok=True)
         for name, text in files.items():
             (arguments.folder / name).write_bytes(text.encode())

@@ -10,11 +10,11 @@ debian_release() {
 
 # Prints the Debian packages of one group.
 packages_of() {
-    local boost=libboost-dev server="postgresql postgresql-server-dev-all"
-    local runtime=libclang-rt-dev
+    local boost=libboost-dev runtime=libclang-rt-dev
+    local server=postgresql server_headers=postgresql-server-dev-all
     if [ "$(debian_release)" = debian-12 ]; then
         boost=libboost1.81-dev
-        server="postgresql-15 postgresql-server-dev-15"
+        server=postgresql-15 server_headers=postgresql-server-dev-15
         runtime=libclang-rt-14-dev
     fi
     case $1 in
@@ -22,9 +22,10 @@ packages_of() {
     bench) echo "$(packages_of build)" g++ libzstd-dev libbenchmark-dev \
         python3-matplotlib ;;
     boost) echo "$boost" ;;
-    abseil) echo libabsl-dev ;;
+    peers) echo libabsl-dev uthash-dev libhts-dev libglib2.0-dev pkg-config ;;
     tests) echo "$(packages_of bench)" libcmocka-dev pkg-config git zstd ;;
-    postgres) echo "$(packages_of build)" "$server" ;;
+    postgres_headers) echo "$(packages_of build)" "$server_headers" ;;
+    postgres) echo "$(packages_of postgres_headers)" "$server" ;;
     clang) echo clang "$runtime" ;;
     lint) echo clang clang-format clang-tidy shellcheck flake8 mypy ;;
     aarch64 | i686 | s390x)
@@ -83,8 +84,8 @@ unpack_boost() {
 }
 
 install_peers() {
-    install_groups abseil ||
-        echo "Going on without the optional Abseil peers." >&2
+    install_groups peers ||
+        echo "Going on without some optional peers." >&2
     if [ "$(debian_release)" = debian-12 ] && [ -n "$(missing_packages boost)" ]; then
         unpack_boost
     else
@@ -105,7 +106,7 @@ name_groups() {
 # The bench and tests groups bring the peers too, but can do without them.
 require_packages() {
     local optional=()
-    case " $* " in *" bench "* | *" tests "*) optional=(boost abseil) ;; esac
+    case " $* " in *" bench "* | *" tests "*) optional=(boost peers) ;; esac
 
     if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
         name_groups "$@" ${optional[@]+"${optional[@]}"}

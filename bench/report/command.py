@@ -9,13 +9,25 @@ from dataclasses import replace
 from pathlib import Path
 
 from . import ReportError, machine, page, publish, summary
-from .headlines import load_headlines
-from .results import Json, load_run, natural_order, parse_run
+from .headlines import Headlines, load_headlines
+from .results import STEPS, Json, load_run, natural_order, parse_run
 from .runner import Program, run_cells
 from .targets import Part, load_parts, unmatched
 
 ROOT = Path(__file__).resolve().parents[2]
+REORDER_TRACES = "replay/reorder-"
 EXIT_INTERRUPTED = 130
+MEMORY_UNITS = {"": 1, "B": 1, "kB": 2**10, "MB": 2**20, "GB": 2**30,
+                "TB": 2**40}
+
+
+def memory_size(text: str) -> int:
+    """Bytes, or an amount as PostgreSQL's SHOW prints it."""
+    size = re.fullmatch(r"([0-9]+) ?(\w*)", text.strip())
+    if not size or size[2] not in MEMORY_UNITS or int(size[1]) == 0:
+        raise argparse.ArgumentTypeError(
+            f"'{text}' is not a size above 0, such as 65536, 64kB or 64MB")
+    return int(size[1]) * MEMORY_UNITS[size[2]]
 
 
 def parse_arguments(arguments: list[str]) -> argparse.Namespace:
@@ -29,18 +41,20 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
         tiers.add_argument(f"--{tier}", dest="tier", action="store_const",
                            const=tier, default="default")
     parser.add_argument("--trace", action="append", default=[])
+    parser.add_argument("--limit", type=memory_size)
     parser.add_argument("--from", dest="saved", type=Path)
     parser.add_argument("--publish", action="store_true")
     parser.add_argument("filters", nargs="*")
     options = parser.parse_intermixed_args(arguments)
 
-    narrowed = options.filters or options.trace
+    narrowed = options.filters or options.trace or options.limit
     if options.saved and (narrowed or options.tier != "default"):
         parser.error("--from runs nothing, so it takes no filter, --trace, "
-                     "--smoke or --full")
+                     "--limit, --smoke or --full")
     if (options.publish and not options.saved
             and (narrowed or options.tier != "full")):
-        parser.error("--publish needs --full, with no filter or --trace")
+        parser.error("--publish needs --full, with no filter, --trace or "
+                     "--limit")
     return options
 
 
@@ -59,16 +73,23 @@ def pick(word: str, parts: list[Part], cells: list[str]) -> set[str]:
     return picked
 
 
-def measure(program: Program, parts: list[Part], filters: list[str]) -> Json:
+def measure(program: Program, parts: list[Part], headlines: Headlines,
+            filters: list[str]) -> Json:
     cells = program.cells()
     own = set(cells) - set(replace(program, traces=()).cells())
     chosen = own.union(*(pick(word, parts, cells) for word in filters))
+    if program.limit:  # the targets were set for the default
+        own.update(cell for cell in cells if cell.startswith(REORDER_TRACES))
+    plots = [*headlines.panels, *(p for part in parts for p in part.plots)]
+    counted = {cell for cell in cells for plot in plots
+               if plot.counter == STEPS and re.fullmatch(plot.cells, cell)}
     # The user's traces go first, so that a fault in one shows at once.
     document = run_cells(program, sorted(
         chosen if filters else cells,
-        key=lambda cell: (cell not in own, natural_order(cell))))
+        key=lambda cell: (cell not in own, natural_order(cell))), counted)
     command = ["bench/run", *(["--full"] if program.tier == "full" else []),
                *(f"--trace={Path(trace).name}" for trace in program.traces),
+               *([f"--limit={program.limit}"] if program.limit else []),
                *filters]
     document["context"].update(
         machine.survey(program.cases()), command=shlex.join(command),
@@ -76,15 +97,21 @@ def measure(program: Program, parts: list[Part], filters: list[str]) -> Json:
     return document
 
 
-def write(path: Path, text: str) -> None:
-    path.write_text(text, encoding="utf-8")
-    print(f"Wrote {path}")
+def stale_entries(path: Path, parts: list[Part], headlines: Headlines,
+                  publishing: bool) -> list[str]:
+    """Found before the run, so that a long one is not made in vain."""
+    full_cases = Program(path, "full").cases()
+    faults = [*unmatched(parts, Program(path, "default").cases(), full_cases),
+              *headlines.unmatched(full_cases)]
+    if faults and publishing:
+        raise ReportError("\n".join(faults))
+    return faults
 
 
 def run_and_report(options: argparse.Namespace, root: Path) -> list[str]:
     """Returns the faults that make the run a failure."""
     headlines = load_headlines(root / "bench" / "headlines.toml")
-    parts = headlines.arranged(load_parts(root / "bench" / "targets"))
+    parts = headlines.arranged(load_parts(root / "bench"))
     faults = []
     if options.publish:
         publish.check_documents(root)
@@ -94,21 +121,22 @@ def run_and_report(options: argparse.Namespace, root: Path) -> list[str]:
     if options.saved:
         run = load_run(options.saved)
     else:
-        program = Program(options.program, options.tier, tuple(options.trace))
+        program = Program(options.program, options.tier, tuple(options.trace),
+                          options.limit)
         if not options.filters:
-            faults = unmatched(parts, Program(program.path, "default").cases(),
-                               Program(program.path, "full").cases())
-        document = measure(program, parts, options.filters)
+            faults = stale_entries(program.path, parts, headlines,
+                                   options.publish)
+        document = measure(program, parts, headlines, options.filters)
         run = parse_run(document)
         if options.tier != "smoke":
-            write(options.output / "results.json",
-                  json.dumps(document, indent=1))
+            (options.output / "results.json").write_text(
+                json.dumps(document, indent=1), encoding="utf-8")
     faults += [f"{cell} failed" for cell in run.context["failures"]]
 
     if options.tier != "smoke":
-        write(options.output / "report.html",
-              page.render(parts, run, headlines))
-        print("\n" + summary.render(parts, run, headlines))
+        report = options.output / "report.html"
+        report.write_text(page.render(parts, run, headlines), encoding="utf-8")
+        print(f"\n{summary.render(parts, run, headlines)}\nReport: {report}")
     elif not faults:
         cases = sum(len(c.measurements) for c in run.cells + run.own_traces)
         print(f"All {cases} cases gave the right answer.")

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from .results import Json
 from .runner import REPEATS, SECONDS_PER_REPEAT
-
-PEER_LIBRARIES = {"boost": "Boost", "absl": "Abseil", "pbds": "pb_ds"}
+from .targets import PEER_LIBRARIES
 
 
 def processor() -> str:

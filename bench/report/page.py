@@ -23,9 +23,9 @@ METHOD = [
     "against a model.",
     "A figure is the median of the repeats, and ± is half their range. In a "
     "plot, the band spans the repeats and the library's lines are solid.",
-    "A legend names the growth law that fits with the least relative error, "
-    "or the log-log slope if none fits. Cache misses can make constant work "
-    "read as O(log n); the counted figures are free of them."]
+    "A legend's growth law is fitted to counted work, and never to time. "
+    "Steps are the basic blocks run in an instrumented build of the same "
+    "code, which leaves out the optional peers.", views.PEER_NOTE]
 SHOWN_COUNTERS = {"worst_ns": "The worst single operation",
                   "bytes_per_entry": "Memory"}
 
@@ -84,6 +84,8 @@ def sections(parts: list[Part], run: Run,
     return [
         ("Your traces", table(views.traces(run.own_traces, "invalcore.*"))
          + table(views.measurements(run.own_traces))),
+        ("Against its peers", "".join(table(views.headline(group, run))
+                                      for group in headlines.groups)),
         ("Traces", table(views.traces(run.cells, headlines.contenders),
                          note=views.TRACES_NOTE)),
         ("The threads",
@@ -97,6 +99,7 @@ def sections(parts: list[Part], run: Run,
         ("Other cells", folded("Every measurement", views.measurements(
             [cell for cell in run.cells if cell.name not in claimed]))),
         ("Losses", table(views.misses(parts, run), "Missed targets")
+         + table(views.floors(parts, run), "Floors", views.FLOORS_NOTE)
          + table(views.lost(run), "Where a rival is faster",
                  views.LOSSES_NOTE)),
         ("Method", "".join(map(paragraph, METHOD)))]

@@ -11,11 +11,11 @@ import matplotlib  # type: ignore
 from matplotlib import figure, ticker
 
 from . import complexity, units
-from .results import TIME, Cell, Measurement, Run
+from .results import STEPS, TIME, Cell, Measurement, Run
 from .targets import Plot
 
 PANEL_WIDTH = 5.2  # inches, as are the next three
-PANEL_HEIGHT = 3.3
+PANEL_HEIGHT = 2.9
 MARGINS = {"left": 0.85, "right": 0.25, "top": 0.4, "bottom": 0.55}
 LEGEND_LINE = 0.18
 COLUMNS = 2
@@ -65,16 +65,16 @@ def panels_of(plot: Plot, run: Run) -> list[Panel]:
     families = defaultdict(list)
     for cell in run.matching(plot.cells):
         families[cell.family].append(cell)
-    metrics = [TIME] if plot.counter is None else [TIME, plot.counter]
+    metrics = [TIME] if plot.counter is None else [plot.counter, TIME]
     return [Panel(plot, family, metric, lines)
             for family, cells in families.items() if len(cells) > 1
             for metric in metrics if (lines := lines_of(cells, plot, metric))]
 
 
 def titled_panels(plots: list[Plot], run: Run) -> list[Panel]:
-    """The first panel of each plot that has one, under the plot's title."""
-    return [replace(panel, title=plot.title)
-            for plot in plots for panel in panels_of(plot, run)[:1]]
+    """Plots of one sweep each, with the title over the first panel."""
+    return [replace(panel, title="" if at else plot.title) for plot in plots
+            for at, panel in enumerate(panels_of(plot, run))]
 
 
 def styles_of(panels: list[Panel]) -> dict[str, dict[str, Any]]:
@@ -97,14 +97,24 @@ def styles_of(panels: list[Panel]) -> dict[str, dict[str, Any]]:
     return styles
 
 
-def draw_line(axes: Any, name: str, series: Series, metric: str,
+def legend_of(panel: Panel, name: str) -> str:
+    """Only counted work is given a law: caches bend every curve of time."""
+    label = panel.plot.labels.get(name, name)
+    if panel.metric == TIME:
+        return label
+    points = [(n, m.value(panel.metric)) for n, m in panel.lines[name]]
+    law = (complexity.fit(points) if any(value for _, value in points)
+           else "none at all")
+    return f"{label}: {law}" if law else label
+
+
+def draw_line(axes: Any, label: str, series: Series, metric: str,
               style: dict[str, Any]) -> None:
     # A logarithmic axis has no place for 0.
     shown = [(n, m) for n, m in series if m.value(metric) > 0]
     sizes = [n for n, _ in shown]
     values = [m.value(metric) for _, m in shown]
-    law = complexity.fit(list(zip(sizes, values))) if shown else "none at all"
-    axes.plot(sizes, values, label=f"{name}: {law}" if law else name, **style)
+    axes.plot(sizes, values, label=label, **style)
     axes.fill_between(sizes, [min(m.repeats[metric]) for _, m in shown],
                       [max(m.repeats[metric]) for _, m in shown],
                       color=style["color"], alpha=0.13, linewidth=0)
@@ -128,10 +138,11 @@ def draw_panel(axes: Any, panel: Panel,
                styles: dict[str, dict[str, Any]]) -> None:
     axes.set(xscale="log", yscale="log", xlabel=panel.plot.x)
     for name, series in panel.lines.items():
-        draw_line(axes, name, series, panel.metric, styles[name])
+        draw_line(axes, legend_of(panel, name), series, panel.metric,
+                  styles[name])
     measure = units.metric_name(panel.metric)
-    axes.set_ylabel(f"time per {panel.plot.per}" if panel.metric == TIME
-                    else measure)
+    axes.set_ylabel(f"{measure} per {panel.plot.per}"
+                    if panel.metric in (TIME, STEPS) else measure)
     axes.set_title(panel.title, loc="left", fontsize=10, fontweight="bold")
     axes.grid(color="#e6e9ed", linewidth=0.7)
     axes.set_axisbelow(True)

@@ -11,8 +11,11 @@ from .targets import Part
 BEGIN = "<!-- figures:begin -->"
 END = "<!-- figures:end -->"
 PLOT = "benchmarks.svg"
-PLOT_TEXT = "Time against size, for the library and the loops it replaces"
+PLOT_TEXT = "Counted work and time, for the library and the loops it replaces"
 DOCUMENTS = ("README.md", "docs/benchmarks.md")
+README_NOTE = ("How many times faster the library is, without a server around "
+               "it, than our rendering of PostgreSQL 18's method and than the "
+               f"best peer; below 1× it is slower. {views.PEER_NOTE}")
 
 
 def surroundings(path: Path) -> tuple[str, str]:
@@ -35,16 +38,7 @@ def check_run(run: Run) -> None:
     if run.context["failures"]:
         raise ReportError("a run that failed cannot be published")
     if run.own_traces:
-        raise ReportError("a run with --trace cannot be published")
-
-
-def picture(run: Run, headlines: Headlines) -> str:
-    for plot in headlines.panels:
-        panels = plots.panels_of(plot, run)
-        if not panels or len(panels[0].lines) < 2:
-            raise ReportError(f"headlines.toml: '{plot.title}' has no sweep "
-                              "of two contenders")
-    return plots.render(plots.titled_panels(headlines.panels, run))
+        raise ReportError("a run with --trace or --limit cannot be published")
 
 
 def block(title: str, note: str, table: Table) -> list[str]:
@@ -53,12 +47,14 @@ def block(title: str, note: str, table: Table) -> list[str]:
 
 def readme(parts: list[Part], run: Run, headlines: Headlines) -> list[str]:
     facts = machine.describe(run.context)
-    return [f"![{PLOT_TEXT}](docs/{PLOT})", views.TRACES_NOTE,
-            views.traces(run.cells, headlines.contenders).markdown(),
-            f"Measured by `bench/run --full` ({facts['Processor']}; "
-            f"{facts['Compiler']}). {views.score(parts, run)} "
-            "[The benchmarks page](docs/benchmarks.md) has the rest, the "
-            "method and our losses."]
+    return [README_NOTE,
+            *(views.headline(group, run).markdown()
+              for group in headlines.groups),
+            f"![{PLOT_TEXT}](docs/{PLOT})",
+            "A step is one straight run of instructions, counted as the code "
+            f"runs. Measured by `bench/run --full` ({facts['Processor']}; "
+            f"{facts['Compiler']}). [The benchmarks page](docs/benchmarks.md) "
+            "has the rest, the method and our losses."]
 
 
 def manual(parts: list[Part], run: Run, headlines: Headlines) -> list[str]:
@@ -77,6 +73,7 @@ def manual(parts: list[Part], run: Run, headlines: Headlines) -> list[str]:
         blocks += block(f"#### {part.title}", part.summary,
                         views.targets(part, run))
     return [*blocks,
+            *block("### Floors", views.FLOORS_NOTE, views.floors(parts, run)),
             *block("### Missed targets", "The cells that fall short.",
                    views.misses(parts, run)),
             *block("### Our losses", views.LOSSES_NOTE, views.lost(run))]
@@ -86,7 +83,8 @@ def publish(root: Path, parts: list[Part], run: Run,
             headlines: Headlines) -> None:
     """Nothing is written unless all three files can be made."""
     check_run(run)
-    files = {root / "docs" / PLOT: picture(run, headlines)}
+    files = {root / "docs" / PLOT: plots.render(
+        plots.titled_panels(headlines.panels, run))}
     for name, compose in zip(DOCUMENTS, (readme, manual)):
         before, after = surroundings(root / name)
         files[root / name] = "\n\n".join(

@@ -13,6 +13,7 @@ from . import ReportError
 Json = dict[str, Any]
 
 TIME = "time"
+STEPS = "steps"  # basic blocks, from the instrumented program
 NANOSECONDS = {"ns": 1.0, "us": 1e3, "ms": 1e6, "s": 1e9}
 NOT_COUNTERS = {
     "family_index", "per_family_instance_index", "repetitions",
@@ -71,7 +72,7 @@ class Cell:
 class Run:
     context: Json
     cells: list[Cell]
-    own_traces: list[Cell]  # from --trace, which no target judges
+    own_traces: list[Cell]  # from --trace or --limit; no target judges them
 
     def matching(self, cells: str) -> list[Cell]:
         return [c for c in self.cells if re.fullmatch(cells, c.name)]

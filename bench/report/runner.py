@@ -7,11 +7,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import ReportError
-from .results import Json, cell_of, parse_run
+from .results import STEPS, Json, cell_of, parse_run
 
 REPEATS = 5
 SECONDS_PER_REPEAT = 0.01
@@ -21,11 +21,31 @@ TIMED_FLAGS = [f"--benchmark_repetitions={REPEATS}",
 ONCE_FLAGS = ["--benchmark_min_time=0"]
 
 # A machine whose speed changes mid-cell can give one contender a slow median
-# and another a fast one. So a full run tries such a cell again. A default run
-# has time to do so only for the quicker traces.
+# and another a fast one. So such cells are tried again, until the run is this
+# old.
+SECONDS_FOR_TRIES = {"smoke": 0, "default": 240, "full": 840}
 MOST_TRIES = 3
 CALM_SPREAD = 0.1
-QUICK_TRACE_SECONDS = 7
+
+STARTED = time.monotonic()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One try of one cell."""
+
+    results: Json | None  # if it got as far as writing them
+    fault: str | None
+    seconds: float
+
+    @property
+    def spread(self) -> float:
+        """The widest of any contender. A fault outranks every sound try."""
+        if self.results is None or self.fault:
+            return -1.0
+        return max((measurement.spread()
+                    for cell in parse_run(self.results).cells
+                    for measurement in cell.measurements), default=0.0)
 
 
 @dataclass(frozen=True)
@@ -35,13 +55,16 @@ class Program:
     path: Path
     tier: str  # smoke, default or full
     traces: tuple[str, ...] = ()
+    limit: int | None = None
 
     def call(self, *flags: str) -> "subprocess.CompletedProcess[str]":
         tier = [] if self.tier == "default" else [f"--{self.tier}"]
         traces = [f"--trace={trace}" for trace in self.traces]
+        limit = [f"--limit={self.limit}"] if self.limit else []
         return subprocess.run(
-            [self.path.absolute(), *tier, *traces, *flags], check=False,
-            stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
+            [self.path.absolute(), *tier, *traces, *limit, *flags],
+            check=False, stdin=subprocess.DEVNULL, capture_output=True,
+            errors="replace")
 
     def cases(self) -> list[str]:
         listing = self.call("--benchmark_list_tests=true")
@@ -52,21 +75,34 @@ class Program:
     def cells(self) -> list[str]:
         return list(dict.fromkeys(map(cell_of, self.cases())))
 
-    def run_cell(self, cell: str) -> tuple[Json | None, str | None]:
-        """The results, if it got as far as writing them, and any fault."""
+    def run_cell(self, cell: str) -> Outcome:
+        return self.run(cell,
+                        ONCE_FLAGS if self.tier == "smoke" else TIMED_FLAGS)
+
+    def count_steps(self, cell: str) -> Outcome:
+        instrumented = self.path.with_name(f"{self.path.name}-steps")
+        return replace(self, path=instrumented).run(cell, ONCE_FLAGS)
+
+    def run(self, cell: str, flags: list[str]) -> Outcome:
         # Google Benchmark's regexes are POSIX, which re.escape's are not.
         literal = re.sub(r"[.[\\()*+?{|^$]", r"\\\g<0>", cell)
+        started = time.monotonic()
         with tempfile.TemporaryDirectory() as folder:
             output = Path(folder, "cell.json")
             done = self.call(
                 f"--benchmark_filter=^{literal}/[^/]*$",
                 f"--benchmark_out={output}", "--benchmark_out_format=json",
-                *(ONCE_FLAGS if self.tier == "smoke" else TIMED_FLAGS))
+                *flags)
             fault = complaint(done) if done.returncode != 0 else None
             try:
-                return json.loads(output.read_bytes()), fault
+                results = json.loads(output.read_bytes())
             except (OSError, ValueError):
-                return None, fault or "invalcore-bench wrote no results"
+                results = None
+                fault = fault or f"{self.path.name} wrote no results"
+        if fault:
+            clear_progress()
+            print(f"FAILED {cell}\n{fault}", file=sys.stderr)
+        return Outcome(results, fault, time.monotonic() - started)
 
 
 def complaint(done: "subprocess.CompletedProcess[str]") -> str:
@@ -80,9 +116,10 @@ def complaint(done: "subprocess.CompletedProcess[str]") -> str:
                                            f"invalcore-bench {ending}"]))
 
 
-def show_progress(done: int, total: int, seconds: float, cell: str) -> None:
-    minutes, rest = divmod(int(seconds), 60)
-    line = f"[{done + 1:{len(str(total))}}/{total}] {minutes}:{rest:02} {cell}"
+def show_progress(stage: str, done: int, total: int, cell: str) -> None:
+    minutes, rest = divmod(int(time.monotonic() - STARTED), 60)
+    line = (f"[{stage}{done + 1:{len(str(total))}}/{total}] "
+            f"{minutes}:{rest:02} {cell}")
     if sys.stderr.isatty():
         print(f"\x1b[K{line[:79]}", end="\r", file=sys.stderr, flush=True)
     else:
@@ -100,51 +137,63 @@ def finite(entry: Json) -> Json:
             if not isinstance(value, float) or math.isfinite(value)}
 
 
-def widest_spread(results: Json) -> float:
-    return max((measurement.spread() for cell in parse_run(results).cells
-                for measurement in cell.measurements), default=0.0)
+def calm_down(program: Program, outcomes: dict[str, Outcome],
+              deadline: float) -> None:
+    """Try noisy cells again while time remains: traces, then the quickest.
+
+    The try with the least spread counts, whoever it favours; or any that
+    fails.
+    """
+    order = sorted(outcomes, key=lambda cell: (
+        not cell.startswith("replay/"), outcomes[cell].seconds))
+    for _ in range(MOST_TRIES - 1):
+        noisy = [cell for cell in order if outcomes[cell].spread > CALM_SPREAD]
+        for done, cell in enumerate(noisy):
+            if time.monotonic() + outcomes[cell].seconds < deadline:
+                show_progress("again ", done, len(noisy), cell)
+                outcomes[cell] = min(outcomes[cell], program.run_cell(cell),
+                                     key=lambda outcome: outcome.spread)
 
 
-def run_calmly(program: Program, cell: str) -> tuple[Json | None, str | None]:
-    """The try with the least spread, whoever it favours; or any that fails."""
-    tries = []
-    started = time.monotonic()
-    for _ in range(MOST_TRIES):
-        results, fault = program.run_cell(cell)
-        if results is None or fault is not None:
-            return results, fault
-        tries.append(results)
-        has_time = program.tier == "full" or (
-            cell.startswith("replay/")
-            and time.monotonic() - started < QUICK_TRACE_SECONDS)
-        if not has_time or widest_spread(results) <= CALM_SPREAD:
-            break
-    return min(tries, key=widest_spread), None
+def add_steps(timed: Outcome, counted: Outcome) -> Outcome:
+    if timed.results is None or counted.results is None or counted.fault:
+        return replace(timed, fault=timed.fault or counted.fault)
+    steps = {entry["run_name"]: {STEPS: entry[STEPS]}
+             for entry in counted.results["benchmarks"] if STEPS in entry}
+    return replace(timed, results={**timed.results, "benchmarks": [
+        {**entry, **steps.get(entry["run_name"], {})}
+        if entry["run_type"] == "iteration" else entry
+        for entry in timed.results["benchmarks"]]})
 
 
-def run_cells(program: Program, cells: list[str]) -> Json:
-    """Run each cell, and merge the results into one document."""
-    context: Json = {}
-    entries: list[Json] = []
-    failures = []
-    seconds = {}
+def merged(outcomes: dict[str, Outcome]) -> Json:
+    results = [o.results for o in outcomes.values() if o.results is not None]
+    entries = [finite(entry) for one in results for entry in one["benchmarks"]]
     families: dict[str, int] = {}
-    started = time.monotonic()
-    for done, cell in enumerate(cells):
-        cell_started = time.monotonic()
-        show_progress(done, len(cells), cell_started - started, cell)
-        results, fault = run_calmly(program, cell)
-        seconds[cell] = round(time.monotonic() - cell_started, 3)
-        if fault is not None:
-            clear_progress()
-            print(f"FAILED {cell}\n{fault}", file=sys.stderr)
-            failures.append(cell)
-        if results is not None:
-            context = context or results["context"]
-            entries += map(finite, results["benchmarks"])
-    clear_progress()
     for entry in entries:  # each process numbered its cases from 0
         entry["family_index"] = families.setdefault(entry["run_name"],
                                                     len(families))
-    context.update(tier=program.tier, failures=failures, cell_seconds=seconds)
-    return {"context": context, "benchmarks": entries}
+    return {"benchmarks": entries, "context": {
+        **(results[0]["context"] if results else {}),
+        "failures": [cell for cell, o in outcomes.items() if o.fault],
+        "cell_seconds": {cell: round(o.seconds, 3)
+                         for cell, o in outcomes.items()}}}
+
+
+def run_cells(program: Program, cells: list[str], counted: set[str]) -> Json:
+    """Time each cell, count the steps of some, and make one document."""
+    deadline = time.monotonic() + SECONDS_FOR_TRIES[program.tier]
+    outcomes = {}
+    steps = {}
+    for done, cell in enumerate(cells):
+        show_progress("", done, len(cells), cell)
+        outcomes[cell] = program.run_cell(cell)
+        if cell in counted and not outcomes[cell].fault:
+            steps[cell] = program.count_steps(cell)
+    calm_down(program, outcomes, deadline)
+    clear_progress()
+    for cell, counts in steps.items():
+        outcomes[cell] = add_steps(outcomes[cell], counts)
+    document = merged(outcomes)
+    document["context"]["tier"] = program.tier
+    return document

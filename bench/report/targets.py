@@ -1,9 +1,9 @@
-"""What to judge and draw: the files of bench/targets."""
+"""What to judge and draw: each part's targets.toml."""
 
 import re
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,6 +14,12 @@ Entry = TypeVar("Entry")
 
 REGEX_KEYS = {"cells", "cell", "ours", "against", "slow", "fast", "contenders"}
 NUMBER_KEYS = {"at_least", "at_most"}
+
+# By the first word of a contender's name.
+PEER_LIBRARIES = {"boost": "Boost", "absl": "Abseil", "pbds": "pb_ds",
+                  "uthash": "uthash", "khash": "khash", "glib": "GLib"}
+PEERS = f"({'|'.join(['postgres', *PEER_LIBRARIES])})(-.*)?"
+BEST_PEER = "best-peer"  # stands for PEERS in a target's `against`
 
 
 @dataclass(frozen=True)
@@ -27,8 +33,16 @@ class Target:
     metric: str = TIME
     at_least: float | None = None
     at_most: float | None = None
+    floor: str | None = None  # how the rival does less: "keeps no index"
+
+    @property
+    def rivals(self) -> str | None:
+        return PEERS if self.against == BEST_PEER else self.against
 
     def __post_init__(self) -> None:
+        if self.floor and (self.against is None or self.at_least is not None):
+            raise ValueError(f"'{self.title}': a floor needs against, and "
+                             "excludes at_least")
         if self.against is None and self.metric == TIME:
             raise ValueError(f"'{self.title}' needs against, or a metric")
         if self.against is None and self.at_least is not None:
@@ -43,8 +57,9 @@ class Plot:
     cells: str
     x: str = "n"
     per: str = "operation"
-    counter: str | None = None
+    counter: str | None = None  # drawn beside the time, and fitted to a law
     contenders: str = ".*"
+    labels: dict[str, str] = field(default_factory=dict)  # for the legend
 
 
 @dataclass(frozen=True)
@@ -58,6 +73,7 @@ class Thread:
     slow: str
     fast: str
     metric: str = TIME
+    fixed_in: str | None = None  # the PostgreSQL that first had this fix
 
 
 @dataclass(frozen=True)
@@ -90,6 +106,8 @@ def checked(table: Json) -> Json:
         if key in NUMBER_KEYS:
             if type(value) not in (int, float):
                 raise ValueError(f"{key} must be a number")
+        elif key == "labels":
+            checked(value)
         elif not isinstance(value, str):
             raise ValueError(f"{key} must be a string")
         elif key in REGEX_KEYS:
@@ -116,13 +134,13 @@ def load_toml(path: Path, build: Callable[[Json], Entry]) -> Entry:
 
 def load_part(path: Path) -> Part:
     return load_toml(path, lambda document: Part(
-        path.stem, take(document, "target", Target),
+        path.parent.name, take(document, "target", Target),
         take(document, "plot", Plot), take(document, "thread", Thread),
         **checked(document.pop("part", {}))))
 
 
 def load_parts(folder: Path) -> list[Part]:
-    return [load_part(path) for path in sorted(folder.glob("*.toml"))]
+    return [load_part(path) for path in sorted(folder.glob("*/targets.toml"))]
 
 
 def has_case(cases: list[str], cells: str, contenders: str) -> bool:
@@ -145,7 +163,8 @@ def unmatched(parts: list[Part], default_cases: list[str],
             *((t.effect, t.cell, contender, full_cases)
               for t in part.threads for contender in (t.slow, t.fast))]
         faults += [
-            f"{part.name}.toml: '{title}' matches no case: {cells}/{names}"
+            f"{part.name}/targets.toml: '{title}' matches no case: "
+            f"{cells}/{names}"
             for title, cells, names, cases in entries
             if not has_case(cases, cells, names)]
     return faults

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from enum import Enum
 
 from .results import TIME, Cell, Measurement, Run
-from .targets import Target
+from .targets import PEERS, Target
 
-PEERS = "(boost|absl|pbds)-.*"
-RIVALS = f"before.*|postgres.*|{PEERS}"
+RIVALS = f"before.*|{PEERS}"
 NOISE = 0.05  # a smaller deficit is not called a loss
 
 
@@ -19,6 +18,7 @@ class Verdict(Enum):
     NOT_JUDGED = "not judged"
     MET = "met"
     SHOWN = "shown"
+    FLOOR = "floor"
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Comparison:
         elif self.target.at_most is not None:
             met = self.figure <= self.target.at_most
         else:
-            return Verdict.SHOWN
+            return Verdict.FLOOR if self.target.floor else Verdict.SHOWN
         return Verdict.MET if met else Verdict.MISSED
 
 
@@ -63,8 +63,8 @@ def ratio(theirs: Measurement, ours: Measurement, metric: str = TIME) -> float:
 
 def compare(target: Target, cell: Cell) -> Comparison:
     rival = None
-    if target.against is not None:
-        rival = cell.best(target.against, target.metric)
+    if target.rivals is not None:
+        rival = cell.best(target.rivals, target.metric)
     return Comparison(target, cell, cell.best(target.ours, target.metric),
                       rival)
 

@@ -4,27 +4,31 @@ import re
 from collections import defaultdict
 
 from . import units
+from .headlines import Group, Row
 from .results import TIME, Cell, Measurement, Run
 from .tables import Table, without_repeats
-from .targets import Part, Target
-from .verdicts import (PEERS, Comparison, Verdict, compare, judge, losses,
-                       overall, ratio)
+from .targets import BEST_PEER, PEER_LIBRARIES, PEERS, Part, Target
+from .verdicts import (Comparison, Verdict, compare, judge, losses, overall,
+                       ratio)
 
 ABSENT = "–"
 TRACE_PREFIX = "replay/"
 
-RATIO_NOTE = ("A ratio is the fastest rival's figure divided by ours, so "
-              "above 1× the library is ahead.")
-TRACES_NOTE = ("Workloads recorded from PostgreSQL 18, and how many times "
-               "faster the library replays them than the mailing-list "
-               "thread's original loop (before), our rendering of PostgreSQL "
-               "18's algorithm (postgres) and the fastest of Boost, Abseil "
-               "and pb_ds. Times are per event, or per commit for buffers. "
-               "The original eviction loop keeps no index, so it is the "
-               "cheaper while transactions are few or never evicted.")
+RATIO_NOTE = ("A ratio is the rival's figure divided by ours: above 1×, the "
+              "library is ahead.")
+PEER_NOTE = ("The best peer is whichever was fastest of PostgreSQL's own "
+             "structures, Boost, Abseil, pb_ds, uthash, khash and GLib.")
+TRACES_NOTE = ("Workloads recorded from PostgreSQL 18, against the loop that "
+               "a mailing-list thread found slow (before) and our rendering "
+               "of PostgreSQL 18's algorithm (postgres). Times are per event, "
+               "or per commit for buffers.")
+FLOORS_NOTE = ("These rivals do less work than we must, so they show how near "
+               "we come to a floor and set no target.")
 THREADS_NOTE = ("The threads timed a whole server, on their own hardware. We "
                 "time the loop alone, without the work around it, so the two "
-                "ratios show the same effect but are not comparable.")
+                "ratios show the same effect but are not comparable. Where "
+                "PostgreSQL has the fix, a current server has nothing more to "
+                "gain from it; some fixes also went into older majors.")
 LOSSES_NOTE = ("Every cell in which the old loop, PostgreSQL's structure or a "
                "peer beat the library's defaults by more than 5%, whether or "
                "not a target covers it.")
@@ -89,8 +93,38 @@ def score(parts: list[Part], run: Run) -> str:
 def targets(part: Part, run: Run) -> Table:
     """A row for each target, over all of its cells."""
     rows = [[found[0].target.title, figure_range(found), goal(found[0].target),
-             overall(found).value] for found in judged(part, run)]
+             overall(found).value] for found in judged(part, run)
+            if not found[0].target.floor]
     return Table([part.title, ">measured", ">target", "verdict"], rows)
+
+
+def floors(parts: list[Part], run: Run) -> Table:
+    rows = [[part.title, found[0].target.title, spared, figure_range(found)]
+            for part in parts for found in judged(part, run)
+            if (spared := found[0].target.floor)]
+    return Table(["part", "floor", "the rival", ">measured"],
+                 without_repeats(rows))
+
+
+def library_of(peer: Measurement) -> str:
+    return PEER_LIBRARIES.get(peer.contender.partition("-")[0], "PostgreSQL")
+
+
+def headline_row(row: Row, run: Run) -> list[str]:
+    postgres, best = (
+        judge(Target(row.work, row.cells, row.ours, rivals, row.metric), run)
+        for rivals in ("postgres", BEST_PEER))
+    libraries = sorted({library_of(c.rival) for c in best if c.rival})
+    return [row.work, row.part, figure_range(postgres),
+            f"{figure_range(best)} ({', '.join(libraries)})"
+            ] if libraries else []
+
+
+def headline(group: Group, run: Run) -> Table:
+    """The library against its peers, in a newcomer's words."""
+    rows = [headline_row(row, run) for row in group.rows]
+    return Table([group.title, "part", ">vs PostgreSQL 18", ">vs best peer"],
+                 [row for row in rows if row])
 
 
 def target_cells(comparisons: list[Comparison]) -> Table:
@@ -156,10 +190,10 @@ def threads(parts: list[Part], run: Run) -> Table:
         if found := [compare(target, c) for c in run.matching(entry.cell)]:
             by_thread[entry.thread].append(
                 [entry.thread, entry.effect, entry.published,
-                 figure_range(found)])
+                 figure_range(found), entry.fixed_in or ABSENT])
     rows = [row for group in by_thread.values() for row in group]
-    return Table(["thread", "effect", "published", ">here"],
-                 without_repeats(rows))
+    return Table(["thread", "effect", "published", ">here",
+                  ">in PostgreSQL since"], without_repeats(rows))
 
 
 def lost(run: Run) -> Table:

@@ -8,11 +8,12 @@ nowhere else, and ignores the caller's PG* variables. Under root the server
 runs as `nobody`, who needs to read the installation and nothing more.
 """
 
+from __future__ import annotations
+
 import contextlib
 import ctypes
 import os
 import pwd
-import select
 import shutil
 import signal
 import subprocess
@@ -22,10 +23,14 @@ import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import FrameType
-from typing import Any, TypeAlias
+from typing import Any, Union
 
-StrPath: TypeAlias = str | os.PathLike[str]
-Settings: TypeAlias = Mapping[str, object]
+from session import ClusterError, Session
+
+__all__ = ["Cluster", "ClusterError", "Session", "Settings"]
+
+StrPath = Union[str, os.PathLike[str]]
+Settings = Mapping[str, object]
 
 PORT = 54715  # Only names the socket file.
 SUPERUSER = "postgres"
@@ -34,10 +39,6 @@ LONGEST_SOCKET_DIRECTORY = 60
 FATAL_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 PR_SET_PDEATHSIG = 1
 PSQL_OPTIONS = ("--no-psqlrc", "--quiet", "--no-align", "--tuples-only")
-
-
-class ClusterError(Exception):
-    """A program or a statement failed; the text holds its messages."""
 
 
 def _exit_on_signal(number: int, _frame: FrameType | None) -> None:
@@ -64,76 +65,30 @@ def _setting_line(name: str, value: object) -> str:
     return f"{name} = '{quoted}'\n"
 
 
-class Session:
-    """One backend that stays connected between statements."""
-
-    _END = b"<<end of output>>"
-
-    def __init__(self, psql: subprocess.Popen[bytes]) -> None:
-        assert psql.stdin and psql.stdout
-        self._psql = psql
-        self._input = psql.stdin
-        self._output = psql.stdout
-        self._unread = b""
-        self.pid = int(self.sql("SELECT pg_backend_pid()"))
-
-    def send(self, statement: str) -> None:
-        """Start one statement without waiting for it."""
-        self._input.write(b"%s;\n\\echo %s :ERROR\n"
-                          % (statement.encode(), self._END))
-        self._input.flush()
-
-    def receive(self, timeout: float = 120) -> str:
-        """Wait for the oldest statement sent, and return its output."""
-        deadline = time.monotonic() + timeout
-        while b"\n" not in self._unread.partition(self._END)[2]:
-            left = max(0, deadline - time.monotonic())
-            if not select.select([self._output], [], [], left)[0]:
-                raise ClusterError(f"no answer within {timeout} s")
-            chunk = os.read(self._output.fileno(), 65536)
-            if not chunk:
-                raise ClusterError(f"session ended: {self._unread.decode()}")
-            self._unread += chunk
-        output, _, rest = self._unread.partition(self._END)
-        failed, _, self._unread = rest.partition(b"\n")
-        if failed.strip() == b"true":
-            raise ClusterError(output.decode().strip())
-        return output.decode().strip()
-
-    def sql(self, statement: str) -> str:
-        """Run one statement. After an error the session is still usable."""
-        self.send(statement)
-        return self.receive()
-
-    def close(self) -> None:
-        self._psql.kill()
-        self._psql.wait()
-        with contextlib.suppress(BrokenPipeError):
-            self._input.close()
-        self._output.close()
-
-
 class Cluster:
     """Entering creates and starts it; leaving stops and deletes it.
 
     Enter it on the main thread. With `start=False` the server waits for
     `start()`, so that files can be put in place with `install()` first.
+    A `template` stands in for initdb: the files are copied if it is stopped,
+    and taken by pg_basebackup if it runs.
     """
 
     directory: Path
 
     def __init__(self, bindir: StrPath, settings: Settings | None = None, *,
-                 start: bool = True) -> None:
+                 start: bool = True, template: Cluster | None = None) -> None:
         self.bindir = Path(bindir).absolute()
         self.settings: dict[str, object] = dict(settings or {})
         self._start_on_entry = start
+        self._template = template
         self._server: subprocess.Popen[bytes] | None = None
         self._sessions: list[Session] = []
         self._cleanup = contextlib.ExitStack()
         self._owner = (pwd.getpwnam(UNPRIVILEGED_USER)
                        if os.geteuid() == 0 else None)
 
-    def __enter__(self) -> "Cluster":
+    def __enter__(self) -> Cluster:
         for program in ("initdb", "postgres", "psql"):
             if not os.access(self.bindir / program, os.X_OK):
                 raise ClusterError(f"{self.bindir} has no {program}")
@@ -144,7 +99,7 @@ class Cluster:
                     self._cleanup.callback(signal.signal, number,
                                            signal.SIG_DFL)
             self._make_directory()
-            self._initdb()
+            self._make_data()
             self._cleanup.callback(self.crash)
             if self._start_on_entry:
                 self.start()
@@ -161,6 +116,39 @@ class Cluster:
     def data(self) -> Path:
         """The data directory."""
         return self.directory / "data"
+
+    @property
+    def major(self) -> int:
+        """The server's major version."""
+        return int((self.data / "PG_VERSION").read_text())
+
+    @property
+    def pid(self) -> int:
+        """The postmaster's process."""
+        if not self._server:
+            raise ClusterError("the server is not running")
+        return self._server.pid
+
+    @property
+    def conninfo(self) -> str:
+        """How another server reaches this one. Dollar-quote it in SQL."""
+        return (f"host='{self.directory}' port={PORT} user={SUPERUSER}"
+                " dbname=postgres")
+
+    def companion(self, settings: Settings | None = None) -> Cluster:
+        """Start an empty cluster like this one, which ends with this one."""
+        return self._cleanup.enter_context(Cluster(
+            self.bindir, {**self.settings, **(settings or {})},
+            template=self._template))
+
+    def standby(self) -> Cluster:
+        """Start a streaming hot standby, which ends with this cluster."""
+        standby = self._cleanup.enter_context(
+            Cluster(self.bindir, self.settings, start=False, template=self))
+        (standby.data / "standby.signal").touch()
+        self._hand_over(standby.data / "standby.signal")
+        standby.start({"primary_conninfo": self.conninfo})
+        return standby
 
     def log(self) -> str:
         """All that the server has logged, across restarts."""
@@ -181,6 +169,7 @@ class Cluster:
         (self.data / "postgresql.conf").write_text("".join(
             _setting_line(name, value) for name, value in
             {**self.settings, "listen_addresses": "", "port": PORT,
+             "ivorysql.listen_addresses": "",  # That fork's second listener.
              "unix_socket_directories": f'"{self.directory}"'}.items()))
         with open(self.directory / "server.log", "ab") as log:
             server = self._spawn_as_owner("postgres", log.fileno(),
@@ -227,6 +216,19 @@ class Cluster:
         return self.run("psql", *PSQL_OPTIONS, "--set=ON_ERROR_STOP=1",
                         "--file=-", stdin=script, database=database,
                         timeout=timeout).strip()
+
+    def wait_for(self, query: str, timeout: float = 120) -> None:
+        """Repeat a query, and connect again if need be, until it is true."""
+        deadline = time.monotonic() + timeout
+        answer = ""
+        while answer != "t":
+            if time.monotonic() > deadline:
+                raise ClusterError(f"after {timeout} s, {query} gave {answer}")
+            try:
+                answer = self.sql(query)
+            except ClusterError as error:
+                answer = str(error)
+            time.sleep(0.02)
 
     def session(self, database: str = "postgres") -> Session:
         """Open a session, which is closed at the latest with the server."""
@@ -282,20 +284,35 @@ class Cluster:
                 " install the server where all may read it, or do not run"
                 " this as root") from error
 
-    def _initdb(self) -> None:
-        initdb = self._spawn_as_owner(
-            "initdb", subprocess.PIPE, "--pgdata", self.data, "--no-sync",
-            "--auth-local=trust", "--auth-host=reject", "--no-locale",
-            "--encoding=UTF8", "--username", SUPERUSER)
+    def _make_data(self) -> None:
+        if not self._template:
+            # IvorySQL would otherwise speak Oracle's dialect.
+            dialect = (["--dbmode=pg"]
+                       if "--dbmode" in self.run("initdb", "--help") else [])
+            self._run_as_owner(
+                "initdb", "--pgdata", self.data, "--no-sync", "--no-locale",
+                "--auth-local=trust", "--auth-host=reject", "--encoding=UTF8",
+                "--username", SUPERUSER, *dialect)
+        elif self._template._server:
+            self._run_as_owner(
+                "pg_basebackup", "--pgdata", self.data, "--no-sync",
+                "--checkpoint=fast", "--dbname", self._template.conninfo)
+        else:
+            shutil.copytree(self._template.data, self.data)
+            for path in (self.data, *self.data.rglob("*")):
+                self._hand_over(path)
+
+    def _run_as_owner(self, program: str, *arguments: StrPath) -> None:
+        child = self._spawn_as_owner(program, subprocess.PIPE, *arguments)
         try:
-            output = initdb.communicate()[0]
+            output = child.communicate()[0]
         except BaseException:
             with contextlib.suppress(ProcessLookupError):
-                os.killpg(initdb.pid, signal.SIGTERM)
-            initdb.wait()
+                os.killpg(child.pid, signal.SIGTERM)
+            child.wait()
             raise
-        if initdb.returncode != 0:
-            raise ClusterError(f"initdb failed:\n{output.decode()}")
+        if child.returncode != 0:
+            raise ClusterError(f"{program} failed:\n{output.decode()}")
 
     def _is_ready(self, server: subprocess.Popen[bytes]) -> bool:
         try:

@@ -1,6 +1,6 @@
 /**
  * @file
- * What all parts share: statuses, the allocator, the message, the version.
+ * What all parts share: statuses, the allocator, the message, a hash.
  *
  * Conventions that hold in every header:
  *
@@ -10,6 +10,8 @@
  * - The object is the first argument, and results come last.
  * - A call that returns anything but IC_OK has changed nothing.
  * - A pointer must be valid unless its function says that it may be NULL.
+ * - Unless its header or its own comment says otherwise, a function takes
+ *   constant time, never allocates, and invalidates no pointer or handle.
  * - Names that contain `internal` are not part of the interface.
  */
 #ifndef INVALCORE_BASE_H
@@ -24,7 +26,7 @@ extern "C" {
 #endif
 
 #define IC_VERSION_MAJOR 1 /**< Stays 1: no release breaks a program. */
-#define IC_VERSION_MINOR 0 /**< Rises when the interface grows. */
+#define IC_VERSION_MINOR 1 /**< Rises when the interface grows. */
 #define IC_VERSION_PATCH 0 /**< Rises with fixes alone. */
 
 /**
@@ -52,6 +54,26 @@ extern "C" {
 #define IC_NODISCARD
 #endif
 
+/**
+ * @def IC_INLINE
+ * Marks a function that C and C++ callers get inline. The library has a symbol
+ * of the same name, for other languages.
+ */
+#ifdef IC_INTERNAL_EMIT_INLINE
+#define IC_INLINE IC_API
+#else
+#define IC_INLINE static inline
+#endif
+
+/**
+ * @def IC_ASSERT
+ * States a precondition, and by default does nothing. To check them, define it
+ * as your own assertion macro, for the library and for its callers.
+ */
+#ifndef IC_ASSERT
+#define IC_ASSERT(condition) ((void)(0 && (condition)))
+#endif
+
 /** @cond INTERNAL */
 #if defined(__GNUC__) && !defined(IC_NO_EXTENSIONS)
 #define IC_INTERNAL_LIKELY(condition) __builtin_expect(!!(condition), 1)
@@ -60,6 +82,21 @@ extern "C" {
 #define IC_INTERNAL_LIKELY(condition) (condition)
 #define IC_INTERNAL_UNLIKELY(condition) (condition)
 #endif
+
+#define IC_INTERNAL_HASH_MULTIPLIER UINT64_C(0xd6e8feb86659fd93)
+
+/*
+ * The core of the library's hashes, here so that inline paths can share it.
+ * Mixes `word` into `seed`, for a caller that reads only the high half. For one
+ * seed it is a bijection. It takes two multiplies because one collapses on keys
+ * that are multiples of a large power of two.
+ */
+static inline uint64_t ic_internal_hash_high(uint64_t seed, uint64_t word)
+{
+    uint64_t mixed = (word ^ seed) * IC_INTERNAL_HASH_MULTIPLIER;
+
+    return (mixed ^ (mixed >> 32)) * IC_INTERNAL_HASH_MULTIPLIER;
+}
 /** @endcond */
 
 /** The outcome of a call. Later releases may append values. */
@@ -108,16 +145,22 @@ typedef struct ic_message {
 
 /**
  * Describe a status in a few lower-case words, such as "out of memory".
- * The text is static and never NULL. O(1), never allocates, invalidates
- * nothing.
+ * The text is static and never NULL.
  */
 IC_API const char *ic_status_text(ic_status status);
 
-/**
- * The version of the linked library, such as "1.0.0". O(1), never allocates,
- * invalidates nothing.
- */
+/** The version of the linked library, such as "1.1.0". */
 IC_API const char *ic_version(void);
+
+/**
+ * Turn `size` bytes, such as a string tag, into a 64-bit value. The result is
+ * the same on every platform and in every release. `bytes` may have any
+ * alignment, and may be NULL if `size` is 0. O(size).
+ *
+ * Two tags that collide are invalidated together, which is too much but never
+ * too little. The hash is not cryptographic, so do not let it stand for a key.
+ */
+IC_API uint64_t ic_hash_tag(uint64_t seed, const void *bytes, size_t size);
 
 #ifdef __cplusplus
 }

@@ -18,6 +18,11 @@
  *
  * A handler may longjmp, and may call any function on its batch except
  * ic_batch_destroy(). A batch takes no locks.
+ *
+ * Unless it says otherwise, a function takes constant time, never allocates,
+ * and invalidates no mark. A call that hands messages out may also have to find
+ * its place, in O(log messages) amortised: when it starts, when it skips
+ * messages that have already run, and after a handler has changed the batch.
  */
 #ifndef INVALCORE_BATCH_H
 #define INVALCORE_BATCH_H
@@ -111,7 +116,6 @@ typedef struct ic_batch_stats {
 
 /**
  * Make an empty batch; `options` may be NULL. O(kinds), allocates once.
- * Invalidates nothing.
  *
  * @return IC_OK, IC_NO_MEMORY, IC_TOO_LARGE beyond IC_BATCH_MAX_KINDS or
  * IC_BATCH_MAX_CLASSES, or IC_INVALID for options that make no sense.
@@ -119,30 +123,27 @@ typedef struct ic_batch_stats {
 IC_API IC_NODISCARD ic_status ic_batch_create(const ic_batch_options *options,
                                               ic_batch **result);
 
-/**
- * Free a batch; NULL is ignored. O(1), never allocates. Invalidates the batch
- * and its marks.
- */
+/** Free a batch; NULL is ignored. Invalidates the batch and its marks. */
 IC_API void ic_batch_destroy(ic_batch *batch);
 
 /**
  * Make room for `count` messages in all, or for the cap if that is lower. Room
  * grows at least twofold, so reserving before each addition is cheap. O(count),
- * may allocate. Invalidates nothing.
+ * may allocate.
  *
  * @return IC_OK or IC_NO_MEMORY.
  */
 IC_API IC_NODISCARD ic_status ic_batch_reserve(ic_batch *batch, size_t count);
 
 /**
- * Forget all messages and any overflow, and keep the memory. O(1), never
- * allocates. Invalidates all marks.
+ * Forget all messages and any overflow, and keep the memory. Invalidates all
+ * marks.
  */
 IC_API void ic_batch_clear(ic_batch *batch);
 
 /**
  * Give back spare room, reserved room included. O(messages + marks), may
- * allocate. Invalidates nothing.
+ * allocate.
  *
  * @return IC_OK, or IC_NO_MEMORY, which is harmless.
  */
@@ -150,7 +151,7 @@ IC_API ic_status ic_batch_shrink(ic_batch *batch);
 
 /**
  * Add a pending message, unless an earlier one stands for it. O(1) amortised,
- * allocates when room runs out. Invalidates nothing.
+ * allocates when room runs out.
  *
  * @return IC_OK, whether it was kept, merged or overflowed the batch;
  * IC_NO_MEMORY; or IC_INVALID for a kind that was not declared.
@@ -161,7 +162,6 @@ IC_API IC_NODISCARD ic_status ic_batch_add(ic_batch *batch, ic_message message);
  * Add every message of `source`, run or not, under the rules of `batch`. If
  * `source` has overflowed, so does `batch`, cap or no cap.
  * O(messages in `source`) amortised, allocates unless all of them would fit.
- * Invalidates nothing.
  *
  * @return IC_OK, IC_NO_MEMORY, or IC_INVALID if the two are one batch or a
  * message has a kind that `batch` did not declare.
@@ -171,8 +171,7 @@ IC_API IC_NODISCARD ic_status ic_batch_merge(ic_batch *batch,
 
 /**
  * Open a mark after the messages so far, inside any marks that are open. O(1)
- * amortised, may allocate if more than three are then open. Invalidates
- * nothing.
+ * amortised, may allocate if more than three are then open.
  *
  * @return IC_OK or IC_NO_MEMORY.
  */
@@ -181,8 +180,8 @@ IC_API IC_NODISCARD ic_status ic_batch_set_mark(ic_batch *batch,
 
 /**
  * Close `mark` and leave its messages, run or pending, to the mark around it: a
- * subtransaction's commit. O(1) for the innermost mark, else O(log marks);
- * never allocates. Invalidates the mark and those inside it.
+ * subtransaction's commit. O(1) for the innermost mark, else O(log marks).
+ * Invalidates the mark and those inside it.
  *
  * @return IC_OK or IC_STALE.
  */
@@ -191,8 +190,8 @@ IC_API ic_status ic_batch_merge_mark(ic_batch *batch, ic_batch_mark mark);
 /**
  * Undo what came after `mark`: an abort. Pending messages are discarded; run
  * ones are handed to `handler`, unless it is NULL, and then discarded. Messages
- * that the handler adds stay. O(messages after the mark + log messages), never
- * allocates. Invalidates the mark and those inside it.
+ * that the handler adds stay. O(messages after the mark). Invalidates the mark
+ * and those inside it.
  *
  * After a longjmp the mark is still open and its run messages are still there,
  * so rolling back again hands back all of them.
@@ -205,7 +204,7 @@ IC_API ic_status ic_batch_rollback(ic_batch *batch, ic_batch_mark mark,
 /**
  * Run the pending messages that came after `since`, those that `handler` adds
  * included, until none is left or the handler closes the mark. O(1) amortised
- * for each message, never allocates. Invalidates nothing.
+ * for each message.
  *
  * A message counts as run before its handler is called. So one that throws is
  * not run again, the rest stay pending, and a nested call runs them in the
@@ -220,7 +219,7 @@ IC_API ic_status ic_batch_run(ic_batch *batch, ic_batch_mark since,
 /**
  * Copy out the next messages that ic_batch_run() would run, and count them as
  * run: the fastest way to feed ic_registry_dispatch_batch(). Call it until it
- * fails. O(1) amortised for each message, never allocates. Invalidates nothing.
+ * fails. O(1) amortised for each message.
  *
  * Delivering them is then the caller's job: no later or nested run or take
  * hands them out again. If a callback may longjmp, keep `portion` and the
@@ -235,8 +234,7 @@ IC_API ic_status ic_batch_take(ic_batch *batch, ic_batch_mark since,
 /**
  * Show `handler` the selected messages that came after `since`, without running
  * them. Those that it adds or discards meanwhile are left out.
- * O(messages after the mark + log messages), never allocates. Invalidates
- * nothing.
+ * O(messages after the mark).
  *
  * @return IC_OK, IC_STALE, or IC_INVALID for a NULL handler or an unknown
  * selection.
@@ -246,8 +244,7 @@ IC_API ic_status ic_batch_visit(const ic_batch *batch, ic_batch_mark since,
                                 ic_batch_handler handler, void *context);
 
 /**
- * Whether the batch has passed its cap. O(1), never allocates. Invalidates
- * nothing.
+ * Whether the batch has passed its cap.
  *
  * It then holds no messages, and hands out one reset in place of any that it
  * would have handed out, whatever the mark. Each addition makes the reset
@@ -256,18 +253,15 @@ IC_API ic_status ic_batch_visit(const ic_batch *batch, ic_batch_mark since,
  */
 IC_API bool ic_batch_overflowed(const ic_batch *batch);
 
-/**
- * The number of messages, run ones included. O(1), never allocates. Invalidates
- * nothing.
- */
+/** The number of messages, run ones included. */
 IC_API size_t ic_batch_count(const ic_batch *batch);
 
-/** Measure a batch. O(messages), never allocates. Invalidates nothing. */
+/** Measure a batch. O(messages). */
 IC_API ic_batch_stats ic_batch_get_stats(const ic_batch *batch);
 
 /**
  * Audit every invariant and name the first fault, or return NULL.
- * O(capacity + messages x marks), never allocates. Invalidates nothing.
+ * O(capacity + messages x marks).
  */
 IC_API const char *ic_batch_check(const ic_batch *batch);
 

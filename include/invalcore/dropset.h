@@ -7,13 +7,16 @@
  * databases, and finds all their buffers in a single pass that costs about as
  * much as reading one word of each descriptor, however large the set is.
  *
- * The pass is still O(pool). To avoid it, answer the set with a residency
- * index (residency.h); if you know exactly which few blocks are cached, look
- * those up instead.
+ * The pass is still O(pool). To avoid it, answer the set with a residency index
+ * (residency.h); if you know exactly which few blocks are cached, look those up
+ * instead.
  *
  * A set lives wholly in the caller's storage, never allocates and needs no
- * destructor, so it may sit on the stack inside a critical section. It takes
- * no locks: any number of threads may match and scan while none adds.
+ * destructor, so it may sit on the stack inside a critical section. It takes no
+ * locks: any number of threads may match and scan while none adds.
+ *
+ * Unless it says otherwise, a call takes constant time and invalidates nothing.
+ * One that changes the set invalidates the residency queries prepared from it.
  */
 #ifndef INVALCORE_DROPSET_H
 #define INVALCORE_DROPSET_H
@@ -31,8 +34,8 @@ extern "C" {
 #define IC_DROPSET_MAX_BUFFERS ((size_t)UINT32_MAX)
 
 /**
- * A length for an array of uint64_t that holds a set of `capacity` entries.
- * A constant expression, and generous: use ic_dropset_size() for large sets.
+ * A length for an array of uint64_t that holds a set of `capacity` entries. A
+ * constant expression, and generous: use ic_dropset_size() for large sets.
  */
 #define IC_DROPSET_STORAGE_WORDS(capacity) (448 + 24 * (size_t)(capacity))
 
@@ -51,8 +54,8 @@ typedef struct ic_buffer_tag {
 } ic_buffer_tag;
 
 /**
- * Where the tags of a caller's descriptor array are. A field of buffer `id`
- * is the 32 bits at `base + id * stride + offset`, at any alignment.
+ * Where the tags of a caller's descriptor array are. A field of buffer `id` is
+ * the 32 bits at `base + id * stride + offset`, at any alignment.
  */
 typedef struct ic_buffer_pool {
     const void *base;         /**< The descriptor of buffer 0. */
@@ -86,15 +89,14 @@ typedef struct ic_dropset_options {
 } ic_dropset_options;
 
 /**
- * The bytes that a set needs, or 0 above IC_DROPSET_MAX_CAPACITY. `options`
- * may be NULL. O(1), never allocates, invalidates nothing.
+ * The bytes that a set needs, or 0 above IC_DROPSET_MAX_CAPACITY. `options` may
+ * be NULL.
  */
 IC_API size_t ic_dropset_size(const ic_dropset_options *options);
 
 /**
- * Make an empty set in `storage`, which may hold anything beforehand.
- * `options` may be NULL. O(1), never allocates; invalidates any set that was
- * there.
+ * Make an empty set in `storage`, which may hold anything beforehand. `options`
+ * may be NULL. It invalidates any set that was there.
  *
  * @return IC_OK; IC_TOO_LARGE above IC_DROPSET_MAX_CAPACITY; IC_INVALID if
  * `storage` is NULL, not aligned to 8 or smaller than ic_dropset_size().
@@ -103,18 +105,14 @@ IC_API IC_NODISCARD ic_status ic_dropset_init(void *storage, size_t size,
                                               const ic_dropset_options *options,
                                               ic_dropset **result);
 
-/**
- * Empty the set. O(1), never allocates; invalidates residency queries that
- * were prepared from it.
- */
+/** Empty the set. */
 IC_API void ic_dropset_clear(ic_dropset *set);
 
-/** The entries in use. O(1), never allocates, invalidates nothing. */
+/** The entries in use. */
 IC_API size_t ic_dropset_count(const ic_dropset *set);
 
 /**
- * Drop every page of `relation`, in all forks. Amortised O(1), never
- * allocates; invalidates residency queries that were prepared from the set.
+ * Drop every page of `relation`, in all forks. Amortised O(1).
  *
  * @return IC_OK or IC_FULL.
  */
@@ -123,8 +121,7 @@ ic_dropset_add_relation(ic_dropset *set, const ic_relation *relation);
 
 /**
  * Drop the pages of one fork from `first_block` on. Of several cutoffs for a
- * fork, the lowest holds. Amortised O(forks of this relation in the set),
- * never allocates; invalidates residency queries prepared from the set.
+ * fork, the lowest holds. Amortised O(1).
  *
  * @return IC_OK or IC_FULL.
  */
@@ -134,8 +131,7 @@ IC_API IC_NODISCARD ic_status ic_dropset_add_cutoff(ic_dropset *set,
                                                     uint32_t first_block);
 
 /**
- * Drop every page of `database`, in all tablespaces. Amortised O(1), never
- * allocates; invalidates residency queries that were prepared from the set.
+ * Drop every page of `database`, in all tablespaces. Amortised O(1).
  *
  * @return IC_OK or IC_FULL.
  */
@@ -145,7 +141,6 @@ IC_API IC_NODISCARD ic_status ic_dropset_add_database(ic_dropset *set,
 /**
  * Whether the set drops this page: the exact test, to be repeated under a
  * buffer's lock. It only hashes and compares, so a spinlock may be held.
- * O(forks of this relation in the set), never allocates, invalidates nothing.
  */
 IC_API bool ic_dropset_matches(const ic_dropset *set, const ic_buffer_tag *tag);
 
@@ -161,7 +156,7 @@ IC_API bool ic_dropset_matches(const ic_dropset *set, const ic_buffer_tag *tag);
  * found wrongly, so lock each buffer and call ic_dropset_matches() before
  * emptying it.
  *
- * O(buffers passed), never allocates, invalidates nothing.
+ * O(buffers passed).
  *
  * @return IC_OK; IC_TOO_LARGE if the pool exceeds IC_DROPSET_MAX_BUFFERS;
  * IC_INVALID if `capacity` is 0, the cursor is reversed or beyond the pool, or
@@ -173,10 +168,7 @@ IC_API IC_NODISCARD ic_status ic_dropset_scan(const ic_dropset *set,
                                               uint32_t *ids, size_t capacity,
                                               size_t *found);
 
-/**
- * Audit the set, and name its first fault or return NULL. O(entries), never
- * allocates, invalidates nothing.
- */
+/** Audit the set, and name its first fault or return NULL. O(entries). */
 IC_API const char *ic_dropset_check(const ic_dropset *set);
 
 #ifdef __cplusplus

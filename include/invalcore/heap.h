@@ -8,10 +8,13 @@
  * 64-bit key too; other heaps spend neither time nor memory on keys. No
  * priority or key is special, and ties come out in no particular order.
  *
- * Changes cost O(log n) at worst. New entries wait in a small unsorted table
- * until the order is needed, so one that leaves before then is never sifted.
- * That is why the calls that read the order take a heap that is not const.
- * A heap of a few entries leaves them all in that table, and scans it.
+ * Unless it says otherwise, a function takes constant time, never allocates and
+ * invalidates no handle. n is the number of entries now present. Costs that
+ * involve hashing are expected ones.
+ *
+ * New entries wait in a small unsorted buffer until the order is needed, so one
+ * that leaves before then is never sifted. That is why the calls that read the
+ * order take a heap that is not const.
  *
  * If the best is seldom wanted, or there are never more than a handful, a
  * plain array costs less to keep up. The heap takes no locks: calls that take a
@@ -68,6 +71,10 @@ typedef int (*ic_heap_comparator)(void *context, const ic_heap_entry *a,
 /** Whether `entry` will do. It may neither call into the heap nor longjmp. */
 typedef bool (*ic_heap_predicate)(void *context, const ic_heap_entry *entry);
 
+/** An entry's new priority. It may neither call into the heap nor longjmp. */
+typedef uint64_t (*ic_heap_prioritizer)(void *context,
+                                        const ic_heap_entry *entry);
+
 /** How to make a heap. All zero gives a max-heap used by handle. */
 typedef struct ic_heap_options {
     ic_allocator allocator; /**< Where memory comes from. */
@@ -92,12 +99,12 @@ typedef struct ic_heap_stats {
 /** @cond INTERNAL */
 
 /* Enough for the open transactions of a busy server; it bounds a peek. */
-#define IC_HEAP_INTERNAL_WAITING_ROOM 128
+#define IC_HEAP_INTERNAL_BUFFER_CELLS 128
 
 /* The start of every heap: what ic_heap_add() needs in order to be inline. */
 typedef struct ic_heap_internal_head {
-    uint64_t waiting_ranks[IC_HEAP_INTERNAL_WAITING_ROOM];
-    ic_heap_handle waiting_handles[IC_HEAP_INTERNAL_WAITING_ROOM];
+    uint64_t waiting_ranks[IC_HEAP_INTERNAL_BUFFER_CELLS];
+    ic_heap_handle waiting_handles[IC_HEAP_INTERNAL_BUFFER_CELLS];
     uint64_t flip;
 } ic_heap_internal_head;
 
@@ -110,8 +117,7 @@ IC_API ic_status ic_internal_heap_add(ic_heap *heap, ic_heap_handle handle,
  * @{ */
 
 /**
- * Make an empty heap. `options` may be NULL. O(1), allocates once,
- * invalidates nothing.
+ * Make an empty heap. `options` may be NULL. Allocates once.
  *
  * @return IC_OK, IC_INVALID for a bad option, or IC_NO_MEMORY.
  */
@@ -119,80 +125,92 @@ IC_API IC_NODISCARD ic_status ic_heap_create(const ic_heap_options *options,
                                              ic_heap **result);
 
 /**
- * Free the heap, but not what its entries point to. NULL is ignored. O(1),
- * never allocates. Invalidates the heap and every handle.
+ * Free the heap, but not what its entries point to. NULL is ignored.
+ * Invalidates the heap and every handle.
  */
 IC_API void ic_heap_destroy(ic_heap *heap);
 
 /**
- * Make room for `count` entries in total, so that no insertion up to that
- * many allocates. O(count) and one allocation if the heap must grow.
- * Invalidates nothing.
+ * Make room for `count` entries in total, so that no insertion up to that many
+ * allocates. O(count) and one allocation if the heap must grow.
  *
  * @return IC_OK, IC_TOO_LARGE or IC_NO_MEMORY.
  */
 IC_API IC_NODISCARD ic_status ic_heap_reserve(ic_heap *heap, size_t count);
 
 /**
- * Remove every entry and keep the room. O(n) if keyed, otherwise O(1); never
- * allocates. Invalidates every handle.
+ * Remove every entry and keep the room. O(n) if keyed. Invalidates every
+ * handle.
  */
 IC_API void ic_heap_clear(ic_heap *heap);
 
 /**
- * Give back all room beyond the present entries, reserved room included.
- * O(n), allocates at most once. Invalidates nothing.
+ * Give back all room beyond the present entries, reserved room included. O(n),
+ * allocates at most once.
  *
  * @return IC_OK, or IC_NO_MEMORY with the heap as usable as before.
  */
 IC_API ic_status ic_heap_shrink(ic_heap *heap);
 
-/** The number of entries. O(1), never allocates, invalidates nothing. */
+/** The number of entries. */
 IC_API size_t ic_heap_count(const ic_heap *heap);
 
 /**
- * Insert all of `entries`, or none, and fill in their `handle` fields. Keys
- * are ignored unless the heap is keyed. `entries` may be NULL if `count` is 0.
- * O(n + count), allocates at most once. Invalidates nothing.
+ * Insert all of `entries`, or none, and fill in their `handle` fields. Keys are
+ * ignored unless the heap is keyed. `entries` may be NULL if `count` is 0.
+ * O(n + count), allocates at most once.
  *
- * @return IC_OK; IC_EXISTS if a key is present or given twice, which may
- * leave more room reserved; IC_TOO_LARGE or IC_NO_MEMORY.
+ * @return IC_OK; IC_EXISTS if a key is present or given twice, which may leave
+ * more room reserved; IC_TOO_LARGE or IC_NO_MEMORY.
  */
 IC_API IC_NODISCARD ic_status ic_heap_build(ic_heap *heap,
                                             ic_heap_entry *entries,
                                             size_t count);
 
 /**
+ * Remove every entry for which `matches` is true, and return how many. It is
+ * asked once about each entry, in no particular order, and may free what a
+ * matching one points to. O(n). Invalidates those entries' handles.
+ */
+IC_API size_t ic_heap_remove_if(ic_heap *heap, ic_heap_predicate matches,
+                                void *context);
+
+/**
+ * Restore the order after many changes at once. `priority_of` is asked once for
+ * each entry's new priority. It may be NULL, if only what a comparator sees has
+ * changed. O(n).
+ */
+IC_API void ic_heap_reorder(ic_heap *heap, ic_heap_prioritizer priority_of,
+                            void *context);
+
+/**
  * Audit every invariant. Returns static text that names the first fault, or
- * NULL. It calls the comparator, if there is one. O(capacity), never allocates,
- * invalidates nothing.
+ * NULL. It calls the comparator, if there is one. O(capacity).
  */
 IC_API const char *ic_heap_check(const ic_heap *heap);
 
-/**
- * Measure the heap. O(n) if keyed, otherwise O(1); never allocates,
- * invalidates nothing.
- */
+/** Measure the heap. O(n) if keyed. */
 IC_API ic_heap_stats ic_heap_get_stats(const ic_heap *heap);
 
 /** @}
  * @name Reading the order
  * Each of these may first sift the waiting entries, of which there are at most
- * 128. The costs given charge that work to their insertions.
+ * 128, and a few raised ones. The costs given charge that work to the calls
+ * that put it off.
  * @{ */
 
 /**
- * Copy out the best entry. O(1), never allocates, invalidates nothing.
+ * Copy out the best entry.
  *
  * @return IC_OK, or IC_NOT_FOUND if the heap is empty.
  */
 IC_API ic_status ic_heap_peek(ic_heap *heap, ic_heap_entry *best);
 
 /**
- * Copy out the best entry for which `accepts` is true. It is asked at most
- * once about each entry, in no particular order, so it may be asked about many
- * that are worse than the answer. O(1 + entries refused), never allocates,
- * invalidates nothing.
+ * Copy out the best entry for which `accepts` is true. It is asked at most once
+ * about each entry, in no particular order. If k entries beat the answer or tie
+ * with it, it is asked O(k) times, and the call takes O(k log k), but never
+ * more than O(n).
  *
  * @return IC_OK, or IC_NOT_FOUND if it accepts none.
  */
@@ -201,16 +219,16 @@ IC_API ic_status ic_heap_peek_if(ic_heap *heap, ic_heap_predicate accepts,
 
 /**
  * Remove the best entry, the one that ic_heap_peek() shows. `removed` may be
- * NULL. O(log n), never allocates. Invalidates that entry's handle.
+ * NULL. O(log n). Invalidates that entry's handle.
  *
  * @return IC_OK, or IC_NOT_FOUND if the heap is empty.
  */
 IC_API ic_status ic_heap_pop(ic_heap *heap, ic_heap_entry *removed);
 
 /**
- * Copy out entry number `index`. Counting up from 0 visits each entry once,
- * in no particular order, provided that no entry is inserted, changed or
- * removed meanwhile. O(1), never allocates, invalidates nothing.
+ * Copy out entry number `index`. Counting up from 0 visits each entry once, in
+ * no particular order, provided that no entry is inserted, changed or removed
+ * meanwhile.
  *
  * @return IC_OK, or IC_NOT_FOUND past the last entry.
  */
@@ -222,21 +240,20 @@ IC_API ic_status ic_heap_at(ic_heap *heap, size_t index, ic_heap_entry *entry);
  * @{ */
 
 /**
- * Insert an entry. `handle` may be NULL. Amortised O(log n); allocates once
- * if there is no room. Invalidates nothing.
+ * Insert an entry. `handle` may be NULL. Amortised O(log n); allocates once if
+ * there is no room.
  *
- * @return IC_OK, IC_INVALID if the heap is keyed, IC_TOO_LARGE or
- * IC_NO_MEMORY.
+ * @return IC_OK, IC_INVALID if the heap is keyed, IC_TOO_LARGE or IC_NO_MEMORY.
  */
 IC_API IC_NODISCARD ic_status ic_heap_insert(ic_heap *heap, uint64_t priority,
                                              void *data,
                                              ic_heap_handle *handle);
 
-/** Whether `handle` is current. O(1), never allocates, invalidates nothing. */
+/** Whether `handle` is current. */
 IC_API bool ic_heap_contains(const ic_heap *heap, ic_heap_handle handle);
 
 /**
- * Copy out an entry. O(1), never allocates, invalidates nothing.
+ * Copy out an entry.
  *
  * @return IC_OK or IC_STALE.
  */
@@ -244,8 +261,7 @@ IC_API ic_status ic_heap_find(const ic_heap *heap, ic_heap_handle handle,
                               ic_heap_entry *entry);
 
 /**
- * Give an entry a new priority. O(log n), never allocates, invalidates
- * nothing.
+ * Give an entry a new priority. O(log n).
  *
  * @return IC_OK or IC_STALE.
  */
@@ -253,29 +269,16 @@ IC_API ic_status ic_heap_set_priority(ic_heap *heap, ic_heap_handle handle,
                                       uint64_t priority);
 
 /**
- * Raise an entry's priority. O(log n), never allocates, invalidates nothing.
+ * Raise an entry's priority. O(log n).
  *
  * @return IC_OK, IC_STALE or IC_OVERFLOW.
  */
-static inline ic_status ic_heap_add(ic_heap *heap, ic_heap_handle handle,
-                                    uint64_t amount)
-{
-    ic_heap_internal_head *head = (ic_heap_internal_head *)(void *)heap;
-    size_t seat = (size_t)(handle % IC_HEAP_INTERNAL_WAITING_ROOM);
-    uint64_t *rank = &head->waiting_ranks[seat];
-
-    /* For a waiting entry of a max-heap, a call would be most of the cost. */
-    if (IC_INTERNAL_LIKELY(head->waiting_handles[seat] == handle &&
-                           head->flip == 0 && *rank + amount >= amount)) {
-        *rank += amount;
-        return IC_OK;
-    }
-    return ic_internal_heap_add(heap, handle, amount);
-}
+IC_INLINE ic_status ic_heap_add(ic_heap *heap, ic_heap_handle handle,
+                                uint64_t amount);
 
 /**
  * Lower an entry's priority. An entry that reaches 0 stays in the heap.
- * O(log n), never allocates, invalidates nothing.
+ * O(log n).
  *
  * @return IC_OK, IC_STALE or IC_UNDERFLOW.
  */
@@ -284,10 +287,10 @@ IC_API ic_status ic_heap_subtract(ic_heap *heap, ic_heap_handle handle,
 
 /**
  * Give an entry a new pointer, or the same one again. After changing what a
- * comparator sees through that pointer, call this to move the entry to its
- * place, or remove the entry. Do so before any other call, and before changing
- * another entry. O(log n) with a comparator, otherwise O(1); never allocates,
- * invalidates nothing.
+ * comparator sees through that pointer, call this to sift the entry, or remove
+ * the entry. Do so before any other call, and before changing another entry;
+ * after changing many, call ic_heap_reorder() instead. O(log n) with a
+ * comparator.
  *
  * @return IC_OK or IC_STALE.
  */
@@ -296,7 +299,7 @@ IC_API ic_status ic_heap_set_data(ic_heap *heap, ic_heap_handle handle,
 
 /**
  * Remove an entry, without showing it to a comparator. `removed` may be NULL.
- * O(log n), never allocates. Invalidates that entry's handle.
+ * O(log n). Invalidates that entry's handle.
  *
  * @return IC_OK or IC_STALE.
  */
@@ -305,13 +308,13 @@ IC_API ic_status ic_heap_remove(ic_heap *heap, ic_heap_handle handle,
 
 /** @}
  * @name By key
- * Each costs one hash lookup, expected O(1), more than its namesake. A heap
- * that is not keyed answers IC_INVALID, and contains no key.
+ * Each costs one hash lookup more than its namesake. A heap that is not keyed
+ * answers IC_INVALID, and contains no key.
  * @{ */
 
 /**
  * Insert an entry under `key`. `handle` may be NULL. Amortised O(log n);
- * allocates once if there is no room. Invalidates nothing.
+ * allocates once if there is no room.
  *
  * @return IC_OK, IC_EXISTS, IC_INVALID, IC_TOO_LARGE or IC_NO_MEMORY.
  */
@@ -320,12 +323,23 @@ IC_API IC_NODISCARD ic_status ic_heap_insert_by_key(ic_heap *heap, uint64_t key,
                                                     void *data,
                                                     ic_heap_handle *handle);
 
-/** Whether `key` is present. O(1), never allocates, invalidates nothing. */
+/**
+ * Insert an entry under `key`, or else give the one that is there this priority
+ * and pointer. It keeps its handle. `handle` may be NULL. Amortised O(log n);
+ * allocates once if the key is new and there is no room.
+ *
+ * @return IC_OK, IC_INVALID, IC_TOO_LARGE or IC_NO_MEMORY.
+ */
+IC_API IC_NODISCARD ic_status ic_heap_upsert_by_key(ic_heap *heap, uint64_t key,
+                                                    uint64_t priority,
+                                                    void *data,
+                                                    ic_heap_handle *handle);
+
+/** Whether `key` is present. */
 IC_API bool ic_heap_contains_by_key(const ic_heap *heap, uint64_t key);
 
 /**
- * Copy out an entry, its handle included. O(1), never allocates, invalidates
- * nothing.
+ * Copy out an entry, its handle included.
  *
  * @return IC_OK, IC_NOT_FOUND or IC_INVALID.
  */
@@ -333,7 +347,7 @@ IC_API ic_status ic_heap_find_by_key(const ic_heap *heap, uint64_t key,
                                      ic_heap_entry *entry);
 
 /**
- * Give an entry a new priority. O(log n), never allocates, invalidates nothing.
+ * Give an entry a new priority. O(log n).
  *
  * @return IC_OK, IC_NOT_FOUND or IC_INVALID.
  */
@@ -341,7 +355,7 @@ IC_API ic_status ic_heap_set_priority_by_key(ic_heap *heap, uint64_t key,
                                              uint64_t priority);
 
 /**
- * Raise an entry's priority. O(log n), never allocates, invalidates nothing.
+ * Raise an entry's priority. O(log n).
  *
  * @return IC_OK, IC_NOT_FOUND, IC_OVERFLOW or IC_INVALID.
  */
@@ -349,8 +363,7 @@ IC_API ic_status ic_heap_add_by_key(ic_heap *heap, uint64_t key,
                                     uint64_t amount);
 
 /**
- * Lower an entry's priority; at 0 it stays in the heap. O(log n), never
- * allocates, invalidates nothing.
+ * Lower an entry's priority; at 0 it stays in the heap. O(log n).
  *
  * @return IC_OK, IC_NOT_FOUND, IC_UNDERFLOW or IC_INVALID.
  */
@@ -358,8 +371,7 @@ IC_API ic_status ic_heap_subtract_by_key(ic_heap *heap, uint64_t key,
                                          uint64_t amount);
 
 /**
- * Give an entry a pointer; see ic_heap_set_data(). O(log n) with a comparator,
- * otherwise O(1); never allocates, invalidates nothing.
+ * Give an entry a pointer; see ic_heap_set_data(). O(log n) with a comparator.
  *
  * @return IC_OK, IC_NOT_FOUND or IC_INVALID.
  */
@@ -367,8 +379,8 @@ IC_API ic_status ic_heap_set_data_by_key(ic_heap *heap, uint64_t key,
                                          void *data);
 
 /**
- * Remove an entry. `removed` may be NULL. O(log n), never allocates.
- * Invalidates that entry's handle.
+ * Remove an entry. `removed` may be NULL. O(log n). Invalidates that entry's
+ * handle.
  *
  * @return IC_OK, IC_NOT_FOUND or IC_INVALID.
  */
@@ -382,32 +394,39 @@ IC_API ic_status ic_heap_remove_by_key(ic_heap *heap, uint64_t key,
  * unconverted amount; to change a converted double, set its priority.
  * @{ */
 
-/**
- * The priority that stands for `value`. O(1), never allocates, invalidates
- * nothing.
- */
+/** The priority that stands for `value`. */
 IC_API uint64_t ic_heap_priority_from_int64(int64_t value);
 
-/**
- * The inverse of ic_heap_priority_from_int64(). O(1), never allocates,
- * invalidates nothing.
- */
+/** The inverse of ic_heap_priority_from_int64(). */
 IC_API int64_t ic_heap_priority_to_int64(uint64_t priority);
 
 /**
  * The priority that stands for `value`. -0.0 lies just below 0.0, and a NaN
  * beyond the infinity of its sign, which for a computed NaN depends on the
- * processor. O(1), never allocates, invalidates nothing.
+ * processor.
  */
 IC_API uint64_t ic_heap_priority_from_double(double value);
 
-/**
- * The inverse of ic_heap_priority_from_double(). O(1), never allocates,
- * invalidates nothing.
- */
+/** The inverse of ic_heap_priority_from_double(). */
 IC_API double ic_heap_priority_to_double(uint64_t priority);
 
 /** @} */
+
+IC_INLINE ic_status ic_heap_add(ic_heap *heap, ic_heap_handle handle,
+                                uint64_t amount)
+{
+    ic_heap_internal_head *head = (ic_heap_internal_head *)(void *)heap;
+    size_t cell = (size_t)(handle % IC_HEAP_INTERNAL_BUFFER_CELLS);
+    uint64_t *rank = &head->waiting_ranks[cell];
+
+    /* For a waiting entry of a max-heap, a call would be most of the cost. */
+    if (IC_INTERNAL_LIKELY(head->waiting_handles[cell] == handle &&
+                           head->flip == 0 && *rank + amount >= amount)) {
+        *rank += amount;
+        return IC_OK;
+    }
+    return ic_internal_heap_add(heap, handle, amount);
+}
 
 #ifdef __cplusplus
 }

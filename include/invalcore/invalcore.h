@@ -11,6 +11,7 @@
  * | heap.h      | Which entry is largest, while priorities change?       |
  * | registry.h  | Which callbacks listen for this message?               |
  * | revmap.h    | Which cache entries hold this value?                   |
+ * | depmap.h    | Which cached things depend on this, among much else?   |
  * | batch.h     | Has this invalidation been queued already?             |
  * | dropset.h   | Which buffers does this commit drop?                   |
  * | residency.h | The same, without reading every descriptor.            |
@@ -23,6 +24,7 @@
 
 #include "invalcore/base.h"
 #include "invalcore/batch.h"
+#include "invalcore/depmap.h"
 #include "invalcore/dropset.h"
 #include "invalcore/gate.h"
 #include "invalcore/heap.h"

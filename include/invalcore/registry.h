@@ -9,10 +9,14 @@
  * serves as well.
  *
  * A callback may longjmp, and may call any function on its registry except
- * ic_registry_destroy(). One that is registered during a dispatch or a reset
- * is reached in that pass; one that is unregistered is not called again.
+ * ic_registry_destroy(). A *pass* is one message's delivery, or one reset. A
+ * callback that is registered during a pass is reached in it, unless
+ * `defer_new_callbacks` is set; one that is unregistered is not called again.
  *
- * A registry takes no locks.
+ * A registry takes no locks. Unless it says otherwise, a function takes
+ * constant time, never allocates, and invalidates no token. A pass takes
+ * O(log callbacks) more, amortised, after each callback that changes the
+ * registry.
  */
 #ifndef INVALCORE_REGISTRY_H
 #define INVALCORE_REGISTRY_H
@@ -44,6 +48,12 @@ typedef struct ic_registry_options {
     ic_allocator allocator; /**< Where memory comes from. */
     /** Buckets are numbered below this, and take a pointer each. 0 is 256. */
     uint32_t bucket_count;
+    /**
+     * A pass reaches only the callbacks that were registered when it began, so
+     * a one-shot callback can register itself again. Each message of a batch
+     * dispatch begins a pass, and so does a nested call.
+     */
+    bool defer_new_callbacks;
 } ic_registry_options;
 
 /** Where a batch dispatch sends the messages of one kind. */
@@ -63,9 +73,8 @@ typedef struct ic_registry_routing {
     size_t route_count; /**< Messages of later kinds are skipped. */
     /**
      * If not NULL, a message is skipped unless this returns true: the place
-     * to filter by database. It is asked only about messages that have a
-     * listener, ahead of delivery and maybe twice. It may not longjmp or use
-     * the registry.
+     * to filter by database. It is asked once about each message that has a
+     * listener, just before delivery. It may not longjmp or use the registry.
      */
     bool (*accepts)(void *context, const ic_message *message);
     void *context; /**< Passed to `accepts`. */
@@ -81,7 +90,6 @@ typedef struct ic_registry_stats {
 
 /**
  * Make an empty registry; `options` may be NULL. O(buckets), allocates once.
- * Invalidates nothing.
  *
  * @return IC_OK, IC_NO_MEMORY, IC_TOO_LARGE beyond IC_REGISTRY_MAX_BUCKETS, or
  * IC_INVALID for an allocator that can only release.
@@ -90,15 +98,14 @@ IC_API IC_NODISCARD ic_status
 ic_registry_create(const ic_registry_options *options, ic_registry **result);
 
 /**
- * Free a registry; NULL is ignored. O(1), never allocates. Invalidates the
- * registry and its tokens.
+ * Free a registry; NULL is ignored. Invalidates the registry and its tokens.
  */
 IC_API void ic_registry_destroy(ic_registry *registry);
 
 /**
  * Make room, so that registering does not allocate while it leaves at most
  * `count` callbacks. Room grows at least twofold, so reserving before each
- * registration is cheap. O(callbacks), may allocate. Invalidates nothing.
+ * registration is cheap. O(callbacks), may allocate.
  *
  * @return IC_OK or IC_NO_MEMORY.
  */
@@ -106,14 +113,13 @@ IC_API IC_NODISCARD ic_status ic_registry_reserve(ic_registry *registry,
                                                   size_t count);
 
 /**
- * Unregister everything and keep the memory. O(callbacks), never allocates.
- * Invalidates all tokens.
+ * Unregister everything and keep the memory. O(callbacks). Invalidates all
+ * tokens.
  */
 IC_API void ic_registry_clear(ic_registry *registry);
 
 /**
  * Give back spare room, reserved room included. O(callbacks), may allocate.
- * Invalidates nothing.
  *
  * @return IC_OK, or IC_NO_MEMORY, which is harmless.
  */
@@ -122,7 +128,6 @@ IC_API ic_status ic_registry_shrink(ic_registry *registry);
 /**
  * Put `callback` last in `bucket`. Registered twice, it is called twice.
  * `token` may be NULL. O(1) amortised, allocates when room runs out.
- * Invalidates nothing.
  *
  * @return IC_OK, IC_NO_MEMORY, or IC_INVALID for a NULL callback or a bucket
  * that the registry does not have.
@@ -132,13 +137,65 @@ IC_API IC_NODISCARD ic_status ic_registry_register(
     void *context, ic_registry_token *token);
 
 /**
- * Remove one registration. O(log callbacks) amortised, never allocates.
- * Invalidates only that token.
+ * Remove one registration. O(log callbacks) amortised. Invalidates only that
+ * token.
  *
  * @return IC_OK or IC_STALE.
  */
 IC_API ic_status ic_registry_unregister(ic_registry *registry,
                                         ic_registry_token token);
+
+/** Whether `bucket` has a callback; false for a bucket that does not exist. */
+IC_INLINE bool ic_registry_has_callbacks(const ic_registry *registry,
+                                         uint32_t bucket);
+
+/**
+ * Call the callbacks of `bucket`, oldest first. Any number is a valid bucket.
+ * O(its callbacks), an inline test if it has none.
+ */
+IC_INLINE void ic_registry_dispatch(ic_registry *registry, uint32_t bucket,
+                                    ic_message message);
+
+/**
+ * Dispatch `messages` in order, faster than one at a time. With a NULL
+ * `routing`, each goes to the bucket that its id names. The messages and the
+ * routing must not change during the call. O(messages + callbacks called).
+ *
+ * `next`, unless NULL, is a cursor: dispatch starts at that index and leaves
+ * `count` in it. It moves past a message before that message's first callback
+ * runs. So after a longjmp the message that threw is at `*next - 1` and a
+ * second call resumes after it, and a nested call with the same cursor delivers
+ * the outer call's remaining messages in its place.
+ */
+IC_API void ic_registry_dispatch_batch(ic_registry *registry,
+                                       const ic_registry_routing *routing,
+                                       const ic_message *messages, size_t count,
+                                       volatile size_t *next);
+
+/**
+ * Call every callback with a NULL message, in order of registration whatever
+ * its bucket. O(callbacks).
+ */
+IC_API void ic_registry_reset(ic_registry *registry);
+
+/**
+ * The same for the `count` buckets from `first` on, for a host that resets one
+ * kind of cache before another. O(all callbacks).
+ */
+IC_API void ic_registry_reset_range(ic_registry *registry, uint32_t first,
+                                    uint32_t count);
+
+/** The number of callbacks. */
+IC_API size_t ic_registry_count(const ic_registry *registry);
+
+/** Measure a registry. O(callbacks). */
+IC_API ic_registry_stats ic_registry_get_stats(const ic_registry *registry);
+
+/**
+ * Audit every invariant and name the first fault, or return NULL.
+ * O(buckets + callbacks).
+ */
+IC_API const char *ic_registry_check(const ic_registry *registry);
 
 /** @cond INTERNAL */
 typedef struct ic_registry_internal_entry {
@@ -161,11 +218,15 @@ typedef struct ic_registry_internal_head {
     uint64_t version; /* rises with each change; also the source of tokens */
 } ic_registry_internal_head;
 
-/* Finish a bucket after the callback `token` has changed the registry. */
+/*
+ * Finish a pass that began at version `began`, after the callback `token` has
+ * changed the registry.
+ */
 IC_API void ic_internal_registry_resume(const ic_registry *registry,
                                         uint32_t bucket,
                                         const ic_message *message,
-                                        ic_registry_token token);
+                                        ic_registry_token token,
+                                        uint64_t began);
 
 static inline const ic_registry_internal_head *
 ic_registry_internal_head_of(const ic_registry *registry)
@@ -189,20 +250,16 @@ static inline void ic_registry_internal_deliver(const ic_registry *registry,
 
         entry->callback(entry->context, bucket, message);
         if (head->version != version) {
-            ic_internal_registry_resume(registry, bucket, message, token);
+            ic_internal_registry_resume(registry, bucket, message, token,
+                                        version);
             return;
         }
         entry = next;
     } while (entry != NULL);
 }
-/** @endcond */
 
-/**
- * Whether `bucket` has a callback; false for a bucket that does not exist.
- * O(1), inline, never allocates. Invalidates nothing.
- */
-static inline bool ic_registry_has_callbacks(const ic_registry *registry,
-                                             uint32_t bucket)
+IC_INLINE bool ic_registry_has_callbacks(const ic_registry *registry,
+                                         uint32_t bucket)
 {
     const ic_registry_internal_head *head =
         ic_registry_internal_head_of(registry);
@@ -210,13 +267,8 @@ static inline bool ic_registry_has_callbacks(const ic_registry *registry,
     return bucket < head->bucket_count && head->oldest[bucket] != NULL;
 }
 
-/**
- * Call the callbacks of `bucket`, oldest first. Any number is a valid bucket.
- * O(its callbacks), an inline test if it has none; never allocates. Invalidates
- * nothing.
- */
-static inline void ic_registry_dispatch(ic_registry *registry, uint32_t bucket,
-                                        ic_message message)
+IC_INLINE void ic_registry_dispatch(ic_registry *registry, uint32_t bucket,
+                                    ic_message message)
 {
     if (IC_INTERNAL_UNLIKELY(ic_registry_has_callbacks(registry, bucket))) {
         /* Only this copy needs an address: an empty bucket stores nothing. */
@@ -225,49 +277,7 @@ static inline void ic_registry_dispatch(ic_registry *registry, uint32_t bucket,
         ic_registry_internal_deliver(registry, bucket, &heard);
     }
 }
-
-/**
- * Dispatch `messages` in order, faster than one at a time. With a NULL
- * `routing`, each goes to the bucket that its id names. The messages and the
- * routing must not change during the call. O(messages + callbacks called),
- * never allocates. Invalidates nothing.
- *
- * `next`, unless NULL, is a cursor: dispatch starts at that index and leaves
- * `count` in it. It moves past a message before that message's first callback
- * runs. So after a longjmp the message that threw is at `*next - 1` and a
- * second call resumes after it, and a nested call with the same cursor delivers
- * the outer call's remaining messages in its place.
- */
-IC_API void ic_registry_dispatch_batch(ic_registry *registry,
-                                       const ic_registry_routing *routing,
-                                       const ic_message *messages, size_t count,
-                                       volatile size_t *next);
-
-/**
- * Call every callback with a NULL message, in order of registration whatever
- * its bucket. O(callbacks), never allocates. Invalidates nothing.
- */
-IC_API void ic_registry_reset(ic_registry *registry);
-
-/**
- * The same for the `count` buckets from `first` on, for a host that resets one
- * kind of cache before another. O(all callbacks), never allocates. Invalidates
- * nothing.
- */
-IC_API void ic_registry_reset_range(ic_registry *registry, uint32_t first,
-                                    uint32_t count);
-
-/** The number of callbacks. O(1), never allocates. Invalidates nothing. */
-IC_API size_t ic_registry_count(const ic_registry *registry);
-
-/** Measure a registry. O(callbacks), never allocates. Invalidates nothing. */
-IC_API ic_registry_stats ic_registry_get_stats(const ic_registry *registry);
-
-/**
- * Audit every invariant and name the first fault, or return NULL.
- * O(buckets + callbacks), never allocates. Invalidates nothing.
- */
-IC_API const char *ic_registry_check(const ic_registry *registry);
+/** @endcond */
 
 #ifdef __cplusplus
 }

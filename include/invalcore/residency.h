@@ -12,11 +12,16 @@
  * cannot hook every such place, use the plain scan: an unreported page is a
  * missed page.
  *
- * The index lives in the caller's shared memory and holds no pointers, so each
- * process may map it anywhere. It takes no locks and never allocates.
+ * For a large pool, ask for the **summary**. It lets a scan pass over most
+ * fingerprints unread, and costs 2.75 more bytes a buffer, a fence in each
+ * report, and calls to ic_residency_tidy().
  *
- * **Memory ordering.** A report is one relaxed atomic store, and the index
- * orders nothing by itself. The caller's locks do, under three rules:
+ * The index lives in the caller's shared memory and holds no pointers, so each
+ * process may map it anywhere. No call allocates, takes a lock or waits, and
+ * unless it says otherwise each takes constant time and invalidates nothing.
+ *
+ * **Memory ordering.** The index does not order reports and scans by itself.
+ * The caller's locks do, under three rules:
  *
  * 1. Report each change of a tag before releasing that buffer's own lock. No
  *    other lock is needed. Scans take a report for the change itself, so if
@@ -27,8 +32,8 @@
  * 3. Lock each buffer found, and call ic_dropset_matches() before emptying it.
  *
  * A buffer that holds a page of the set throughout the scan is then always
- * found. A process that dies between changing a tag and reporting it leaves
- * only that buffer in doubt, and one more report repairs it.
+ * found. A process that dies between changing a tag and the end of its report
+ * leaves only that buffer in doubt, and one more report repairs it.
  */
 #ifndef INVALCORE_RESIDENCY_H
 #define INVALCORE_RESIDENCY_H
@@ -59,6 +64,7 @@ typedef enum ic_residency_path {
 typedef struct ic_residency {
     /** @cond INTERNAL */
     uint16_t *internal_cells;
+    void *internal_summary; /* or NULL */
     size_t internal_buffers;
     uint64_t internal_seed;
     ic_residency_path internal_path;
@@ -86,6 +92,7 @@ typedef struct ic_residency_query {
 typedef struct ic_residency_options {
     size_t buffers; /**< The size of the pool; required. */
     uint64_t seed;  /**< Varies the fingerprints. */
+    bool summary;   /**< Keep a summary of the fingerprints. */
 } ic_residency_options;
 
 /** Facts about an index and a view of it. */
@@ -96,20 +103,21 @@ typedef struct ic_residency_stats {
 } ic_residency_stats;
 
 /**
- * The bytes that an index needs: two a buffer and a small header. 0 if the
- * options are missing or impossible. O(1), never allocates, invalidates
- * nothing.
+ * The bytes that an index needs, or 0 if the options are missing or impossible.
+ * That is two a buffer and a small header; a summary adds two more, and 12 kB
+ * for each 16,384 buffers or part of that.
  */
 IC_API size_t ic_residency_size(const ic_residency_options *options);
 
 /**
  * Make an index of empty buffers in `storage`, and a view of it. Do this once,
- * before others attach. O(buffers), never allocates; invalidates views of any
- * index that was there.
+ * before others attach. O(buffers); invalidates views of any index that was
+ * there.
  *
  * @return IC_OK; IC_TOO_LARGE above IC_RESIDENCY_MAX_BUFFERS or the address
  * space; IC_INVALID without buffers, or if `storage` is NULL, not aligned to 8
- * or smaller than ic_residency_size().
+ * or smaller than ic_residency_size(); IC_UNSUPPORTED for a summary in a build
+ * without atomics.
  */
 IC_API IC_NODISCARD ic_status
 ic_residency_init(void *storage, size_t size,
@@ -118,16 +126,16 @@ ic_residency_init(void *storage, size_t size,
 /**
  * Make a view of the index in `storage`, wherever this process has mapped it.
  * It asks the processor what it supports, which can take microseconds, so keep
- * the view. O(1), never allocates, invalidates nothing.
+ * the view.
  *
- * @return IC_OK, or IC_INVALID if `storage` does not hold a whole index.
+ * @return IC_OK; IC_INVALID if `storage` does not hold a whole index;
+ * IC_UNSUPPORTED as ic_residency_init().
  */
 IC_API IC_NODISCARD ic_status ic_residency_attach(void *storage, size_t size,
                                                   ic_residency *result);
 
 /**
- * Make this view's later queries use `path`. O(1), never allocates,
- * invalidates nothing.
+ * Make this view's later queries use `path`.
  *
  * @return IC_OK; IC_UNSUPPORTED if the build or the processor lacks it;
  * IC_INVALID if it is no path.
@@ -137,7 +145,8 @@ IC_API IC_NODISCARD ic_status ic_residency_set_path(ic_residency *view,
 
 /**
  * Note that `buffer` now holds a page of `relation`, whatever it held before.
- * Hold the buffer's lock. O(1), never allocates, invalidates nothing.
+ * Hold the buffer's lock, which may be a spinlock. Without a summary this is
+ * one relaxed atomic store.
  *
  * @return IC_OK, or IC_INVALID if there is no such buffer.
  */
@@ -145,8 +154,7 @@ IC_API ic_status ic_residency_report(const ic_residency *view, size_t buffer,
                                      const ic_relation *relation);
 
 /**
- * Note that `buffer` now holds nothing. Hold the buffer's lock. O(1), never
- * allocates, invalidates nothing.
+ * Note that `buffer` now holds nothing. Hold the buffer's lock.
  *
  * @return IC_OK, or IC_INVALID if there is no such buffer.
  */
@@ -154,9 +162,24 @@ IC_API ic_status ic_residency_report_empty(const ic_residency *view,
                                            size_t buffer);
 
 /**
+ * Clear the summary of relations that have left their buffers. Without this,
+ * scans stay right, but slow down towards those of an index with no summary.
+ *
+ * Pass the number of buffers `replaced` since the last call; an estimate will
+ * do. The tidier moves on by that many, so it covers the pool each time that
+ * the pool turns over. SIZE_MAX tidies it all.
+ *
+ * **One tidier at a time:** hold a lock, or leave it to one process. It may
+ * overlap reports and scans, and if it dies the next carries on.
+ *
+ * Amortised O(replaced), in steps of 16,384 buffers, and O(buffers) at most. It
+ * takes 12 kB of stack. Does nothing if there is no summary.
+ */
+IC_API void ic_residency_tidy(const ic_residency *view, size_t replaced);
+
+/**
  * Whether the index allows that `buffer` holds a page of `relation`. False for
  * a buffer's actual relation, under its lock, means that a report was missed.
- * O(1), never allocates, invalidates nothing.
  */
 IC_API bool ic_residency_may_hold(const ic_residency *view, size_t buffer,
                                   const ic_relation *relation);
@@ -166,7 +189,7 @@ IC_API bool ic_residency_may_hold(const ic_residency *view, size_t buffer,
  * its size. A whole database, or so many relations that the index would not
  * help, gets the plain scan. The set must outlive the query.
  *
- * O(entries), never allocates; invalidates what `result` held.
+ * O(entries); invalidates what `result` held.
  */
 IC_API void ic_residency_prepare(const ic_residency *view,
                                  const ic_dropset *set,
@@ -177,8 +200,10 @@ IC_API void ic_residency_prepare(const ic_residency *view,
  * Arguments and results are those of ic_dropset_scan(), except that a buffer
  * reported empty may be left out whatever its tag says.
  *
- * O(buffers passed), with a small constant. Never allocates, invalidates
- * nothing.
+ * O(buffers passed), reading two bytes for each. With a summary and up to 128
+ * entries, it reads three bits for each entry and 256 buffers, and then only
+ * the fingerprints of those 256 that may hold a page of the set. Where most
+ * may, it searches the next half a million without the summary.
  *
  * @return As ic_dropset_scan(); also IC_INVALID if the pool and the index
  * differ in size, and IC_STALE if the set has gained or lost entries since
@@ -190,13 +215,12 @@ IC_API IC_NODISCARD ic_status ic_residency_scan(const ic_residency_query *query,
                                                 uint32_t *ids, size_t capacity,
                                                 size_t *found);
 
-/** Describe the index. O(1), never allocates, invalidates nothing. */
+/** Describe the index. */
 IC_API ic_residency_stats ic_residency_get_stats(const ic_residency *view);
 
 /**
  * Audit the view against the shared header, and name the first fault or return
- * NULL. To audit the fingerprints, use ic_residency_may_hold(). O(1), never
- * allocates, invalidates nothing.
+ * NULL. To audit the fingerprints, use ic_residency_may_hold().
  */
 IC_API const char *ic_residency_check(const ic_residency *view);
 

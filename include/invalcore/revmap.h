@@ -19,10 +19,15 @@
  * *valid* if it is bound and not stale. Its address never changes until it is
  * removed or evicted.
  *
- * An entry takes 24 bytes beyond its key and payload, and the indexes of a
- * large map 16 to 32 more. If you never invalidate by value, an ordinary hash
- * table is smaller. Costs are expected ones, and the hash is not cryptographic;
- * set a secret seed if others choose the keys or values.
+ * Keys have a fixed size. An entry takes 40 bytes beyond its key and payload,
+ * and the indexes of a large map 12 to 24 more. If you never invalidate by
+ * value, an ordinary hash table is smaller; if an entry depends on several
+ * things, see depmap.h.
+ *
+ * Unless it says otherwise, a function takes O(1), never allocates, and leaves
+ * every entry pointer, cursor and ticket good. Costs are expected ones. The
+ * hash is not cryptographic: set a secret seed if others choose the keys or
+ * values.
  *
  * A revmap takes no locks. Calls that take it as const may run concurrently.
  */
@@ -37,8 +42,8 @@ extern "C" {
 #endif
 
 /**
- * The most entries in one map. Where key and payload pass 224 bytes, the limit
- * is as many as fill 256 GB, and never below 4 million.
+ * The most entries in one map. Where key and payload pass 240 bytes, the limit
+ * is as many as fill 288 GB, and never below 4 million.
  */
 #define IC_REVMAP_MAX_ENTRIES ((size_t)1 << 30)
 /** The longest key, in bytes. */
@@ -61,7 +66,8 @@ typedef struct ic_revmap_options {
     /** Bytes in a key; 0 means 8. All are compared, so zero any padding. */
     size_t key_size;
     size_t payload_size; /**< Bytes of the caller's own in each entry. */
-    uint64_t seed;       /**< Varies the hash of keys and of values. */
+    /** Varies the hash. 0 suits numbers that are nearly consecutive. */
+    uint64_t seed;
 } ic_revmap_options;
 
 /** What a map holds and how well its hash spreads. */
@@ -69,7 +75,7 @@ typedef struct ic_revmap_stats {
     size_t bytes;    /**< Held from the allocator. */
     size_t capacity; /**< Entries that fit without allocating. */
     size_t values;   /**< Distinct values that entries are bound to. */
-    /** Index probes that it takes to find each key once; 1 each at best. */
+    /** Entries that it takes to find each key once; 1 each at best. */
     uint64_t key_probes;
     /** The same for each distinct value. */
     uint64_t value_probes;
@@ -94,12 +100,14 @@ typedef struct ic_revmap_cursor {
  * lost if the hook removes it or starts an eviction that matches it. Entries
  * that a hook inserts or rebinds are not matched by the call under way.
  *
- * An invalidation that a hook starts may take over the outer call's remaining
- * matches and run its own hook for them, so give both calls the same one; it
- * can ask ic_revmap_is_evicting() what it is being told. Every eviction matches
- * the negative entries, so a hook that evicts whenever it is given one loses
- * that entry at once, and nests as deep as there are such entries. Have it
- * queue the value instead.
+ * To invalidate from a hook, call ic_revmap_evict_later() or
+ * ic_revmap_mark_stale_later(), which never nest. Any other invalidation that a
+ * hook starts may take over the outer call's remaining matches, and can nest
+ * once for each. Give both calls the same hook, which can ask
+ * ic_revmap_is_evicting() what it is being told.
+ *
+ * A hook that removes or rebinds matches other than its own entry, or binds to
+ * a value of a batch, adds O(log matches) to the call's next step.
  */
 typedef void (*ic_revmap_hook)(void *context, ic_revmap_entry *entry);
 
@@ -109,8 +117,7 @@ typedef void (*ic_revmap_hook)(void *context, ic_revmap_entry *entry);
  */
 
 /**
- * Make an empty map. `options` may be NULL. O(1), allocates once, invalidates
- * nothing.
+ * Make an empty map. `options` may be NULL. Allocates once.
  *
  * @return IC_OK, IC_NO_MEMORY, IC_TOO_LARGE for the key or payload size, or
  * IC_INVALID for an allocator that has only a release function.
@@ -120,14 +127,13 @@ IC_API IC_NODISCARD ic_status ic_revmap_create(const ic_revmap_options *options,
 
 /**
  * Free a map, running no hook: scan it first if payloads own anything. NULL is
- * ignored. O(blocks held), never allocates, invalidates all its entries,
- * cursors and tickets.
+ * ignored. O(blocks held).
  */
 IC_API void ic_revmap_destroy(ic_revmap *map);
 
 /**
  * Make room for `count` entries in total, so that no insertion allocates
- * below that. O(count), allocates, invalidates nothing.
+ * below that. O(count), allocates.
  *
  * @return IC_OK, IC_TOO_LARGE or IC_NO_MEMORY. A failure changes no entry,
  * but keeps the room gained so far until ic_revmap_shrink().
@@ -135,33 +141,28 @@ IC_API void ic_revmap_destroy(ic_revmap *map);
 IC_API IC_NODISCARD ic_status ic_revmap_reserve(ic_revmap *map, size_t count);
 
 /**
- * Remove every entry, unbound ones too, but keep the room. Runs no hook.
- * O(entries) as for a scan, never allocates, invalidates all entry pointers and
- * tickets.
+ * Remove every entry, unbound ones too, but keep the room. Runs no hook, and
+ * voids all tickets. O(entries).
  */
 IC_API void ic_revmap_clear(ic_revmap *map);
 
 /**
  * Give back spare room, reserved room included. Entries do not move, so a
- * slab with one entry left in it stays. O(capacity), may allocate smaller
- * indexes, invalidates nothing.
+ * slab with one entry left in it stays, and a sparse map cannot shrink fully.
+ * O(capacity), may allocate smaller indexes.
  *
  * @return IC_OK, or IC_NO_MEMORY with every entry as it was.
  */
 IC_API ic_status ic_revmap_shrink(ic_revmap *map);
 
-/**
- * How many entries there are, valid or not. O(1), never allocates, invalidates
- * nothing.
- */
+/** How many entries there are, valid or not. */
 IC_API size_t ic_revmap_count(const ic_revmap *map);
 
-/** Sizes and probe counts. O(1), never allocates, invalidates nothing. */
+/** Sizes and probe counts. */
 IC_API ic_revmap_stats ic_revmap_get_stats(const ic_revmap *map);
 
 /**
- * Audit both indexes and the slabs. O(capacity), never allocates, invalidates
- * nothing.
+ * Audit both indexes and the slabs. O(capacity).
  *
  * @return NULL if sound, or static text that names the first fault.
  */
@@ -171,32 +172,23 @@ IC_API const char *ic_revmap_check(const ic_revmap *map);
  * @}
  * @name By key
  * A key is `key_size` bytes at any alignment. It may be an entry's own.
+ *
+ * Inserting and rebinding are amortised O(1): one call rebuilds an index when
+ * it is full, or spreads its keys or values badly. Only inserting allocates,
+ * when room runs out.
  * @{
  */
 
-/**
- * The entry for `key` if it is valid, else NULL. O(1), never allocates,
- * invalidates nothing.
- */
-static inline ic_revmap_entry *ic_revmap_find(const ic_revmap *map,
-                                              const void *key)
-{
-    return ic_revmap_internal_find(map, key, true);
-}
+/** The entry for `key` if it is valid, else NULL. */
+IC_INLINE ic_revmap_entry *ic_revmap_find(const ic_revmap *map,
+                                          const void *key);
 
-/**
- * The entry for `key`, valid or not, else NULL. O(1), never allocates,
- * invalidates nothing.
- */
-static inline ic_revmap_entry *ic_revmap_find_any(const ic_revmap *map,
-                                                  const void *key)
-{
-    return ic_revmap_internal_find(map, key, false);
-}
+/** The entry for `key`, valid or not, else NULL. */
+IC_INLINE ic_revmap_entry *ic_revmap_find_any(const ic_revmap *map,
+                                              const void *key);
 
 /**
  * Add a valid entry that binds `key` to `value`, with a zeroed payload.
- * Amortised O(1), allocates when room runs out, invalidates nothing.
  *
  * @return IC_OK; IC_EXISTS if the key has an entry, even one that is not
  * valid; IC_NO_MEMORY; or IC_TOO_LARGE. The first two store the key's entry
@@ -206,25 +198,20 @@ IC_API IC_NODISCARD ic_status ic_revmap_insert(ic_revmap *map, const void *key,
                                                uint64_t value,
                                                ic_revmap_entry **result);
 
-/**
- * Add a valid negative entry, with the results of ic_revmap_insert(). Amortised
- * O(1), allocates when room runs out, invalidates nothing.
- */
+/** Add a valid negative entry, with the results of ic_revmap_insert(). */
 IC_API IC_NODISCARD ic_status ic_revmap_insert_negative(
     ic_revmap *map, const void *key, ic_revmap_entry **result);
 
 /**
  * Add an unbound entry, with the results of ic_revmap_insert(). Its payload can
  * be built in place: it is not valid until rebound, and no eviction takes it.
- * Amortised O(1), allocates when room runs out, invalidates nothing.
  */
 IC_API IC_NODISCARD ic_status ic_revmap_insert_unbound(
     ic_revmap *map, const void *key, ic_revmap_entry **result);
 
 /**
  * Bind the entry for `key` to `value`, which may be the one that it has, and
- * make it valid. It keeps its address and payload. O(1), never allocates,
- * invalidates nothing.
+ * make it valid. It keeps its address and payload.
  *
  * @return IC_OK or IC_NOT_FOUND.
  */
@@ -232,24 +219,22 @@ IC_API ic_status ic_revmap_rebind(ic_revmap *map, const void *key,
                                   uint64_t value);
 
 /**
- * Make the entry for `key` negative and valid. O(1), never allocates,
- * invalidates nothing.
+ * Make the entry for `key` negative and valid.
  *
  * @return IC_OK or IC_NOT_FOUND.
  */
 IC_API ic_status ic_revmap_rebind_negative(ic_revmap *map, const void *key);
 
 /**
- * Make the entry for `key` unbound, and so not valid. O(1), never allocates,
- * invalidates no pointer or ticket.
+ * Make the entry for `key` unbound, and so not valid.
  *
  * @return IC_OK or IC_NOT_FOUND.
  */
 IC_API ic_status ic_revmap_unbind(ic_revmap *map, const void *key);
 
 /**
- * Remove the entry for `key`, valid or not, running no hook. O(1), never
- * allocates, invalidates pointers to that entry but no ticket.
+ * Remove the entry for `key`, valid or not, running no hook. It voids no
+ * ticket: if the key has changed, call ic_revmap_mark_key_stale() too.
  *
  * @return IC_OK or IC_NOT_FOUND.
  */
@@ -261,61 +246,41 @@ IC_API ic_status ic_revmap_remove(ic_revmap *map, const void *key);
  * @{
  */
 
-/**
- * The entry's key, aligned to 8. O(1), never allocates, invalidates nothing.
- */
-static inline const void *ic_revmap_key(const ic_revmap_entry *entry)
-{
-    return entry + 1;
-}
+/** The entry's key, aligned to 8. */
+IC_INLINE const void *ic_revmap_key(const ic_revmap_entry *entry);
 
-/**
- * The entry's value; 0 if it is negative or unbound. O(1), never allocates,
- * invalidates nothing.
- */
-static inline uint64_t ic_revmap_value(const ic_revmap_entry *entry)
-{
-    return entry->internal_value;
-}
+/** The entry's value; 0 if it is negative or unbound. */
+IC_INLINE uint64_t ic_revmap_value(const ic_revmap_entry *entry);
 
-/**
- * The entry's `payload_size` bytes, aligned to 8. O(1), never allocates,
- * invalidates nothing.
- */
+/** The `payload_size` bytes of one of the map's entries, aligned to 8. */
 IC_API void *ic_revmap_payload(const ic_revmap *map, ic_revmap_entry *entry);
 
-/**
- * Whether the entry is negative, be it valid or stale. O(1), never allocates,
- * invalidates nothing.
- */
+/** Whether the entry is negative, be it valid or stale. */
 IC_API bool ic_revmap_is_negative(const ic_revmap_entry *entry);
 
-/**
- * Whether the entry is bound and not stale. O(1), never allocates, invalidates
- * nothing.
- */
+/** Whether one of the map's entries is bound and not stale. */
 IC_API bool ic_revmap_is_valid(const ic_revmap *map,
                                const ic_revmap_entry *entry);
 
 /**
  * Whether an eviction has called its hook for the entry since it was last bound
  * or unbound. So it is in that hook, and in an entry that the hook left behind
- * by a longjmp. O(1), never allocates, invalidates nothing.
+ * by a longjmp.
  */
 IC_API bool ic_revmap_is_evicting(const ic_revmap_entry *entry);
 
 /**
  * @}
  * @name Invalidation
- * Each voids all tickets, even if it matches nothing. `hook` may be NULL, and
- * the values of a batch must not change during the call. A value that a batch
- * repeats costs a step for each entry that hooks have bound to it meanwhile.
+ * Each voids tickets, even if it matches nothing. `hook` may be NULL. The
+ * values of a batch may repeat, and must not change during the call; an empty
+ * batch does nothing at all.
  * @{
  */
 
 /**
- * Remove the entries bound to `value` and all negative ones, stale or not. O(1
- * + matches), never allocates, invalidates pointers to them and all tickets.
+ * Remove the entries bound to `value` and all negative ones, stale or not.
+ * O(1 + matches).
  *
  * `hook` runs just before an entry goes, and keeps it by rebinding it. If a
  * hook longjmps, the matches not yet removed stay behind as stale, and the next
@@ -324,58 +289,73 @@ IC_API bool ic_revmap_is_evicting(const ic_revmap_entry *entry);
  *
  * @return How many entries this call removed.
  */
-static inline size_t ic_revmap_evict(ic_revmap *map, uint64_t value,
-                                     ic_revmap_hook hook, void *context)
-{
-    return ic_revmap_internal_invalidate(map, value, true, hook, context);
-}
+IC_INLINE size_t ic_revmap_evict(ic_revmap *map, uint64_t value,
+                                 ic_revmap_hook hook, void *context);
 
 /**
  * ic_revmap_evict() for each of `count` values, overlapping their cache misses.
- * O(count + matches), never allocates, invalidates pointers to the matches and
- * all tickets. An empty batch does nothing at all.
+ * O(count + matches).
  */
 IC_API size_t ic_revmap_evict_batch(ic_revmap *map, const uint64_t *values,
                                     size_t count, ic_revmap_hook hook,
                                     void *context);
 
-/**
- * ic_revmap_evict() for every bound entry. O(entries) as for a scan, never
- * allocates, invalidates pointers to them and all tickets.
- */
+/** ic_revmap_evict() for every bound entry. O(entries). */
 IC_API size_t ic_revmap_evict_all(ic_revmap *map, ic_revmap_hook hook,
                                   void *context);
 
 /**
- * Mark stale the valid entries bound to `value` and all valid negative ones.
- * O(1 + entries marked), never allocates, invalidates all tickets but no
- * pointer.
+ * Evict `value` from a hook without nesting, however long the cascade. Its
+ * entries and the negative ones are stale at once. The eviction under way, or
+ * else the next one of any value, then runs its own hook for the former and
+ * removes them; until then ic_revmap_scan_value() does not meet them.
+ * O(1 + entries deferred or marked).
  *
- * `hook` runs once for each entry marked, unless an earlier hook has rebound,
- * removed or evicted it. If one longjmps, the other entries are stale all the
- * same; a later call may run its own hook for them, or none may run.
+ * @return How many entries of `value` this call deferred.
+ */
+IC_API size_t ic_revmap_evict_later(ic_revmap *map, uint64_t value);
+
+/**
+ * Mark stale the valid entries bound to `value` and all valid negative ones.
+ * O(1 + entries marked).
+ *
+ * `hook` runs once for each entry that this call marked, unless an earlier hook
+ * has rebound, removed or evicted it. If one longjmps, the other entries are
+ * stale all the same, and you cannot count on a hook for them.
  *
  * @return How many entries this call marked.
  */
-static inline size_t ic_revmap_mark_stale(ic_revmap *map, uint64_t value,
-                                          ic_revmap_hook hook, void *context)
-{
-    return ic_revmap_internal_invalidate(map, value, false, hook, context);
-}
+IC_INLINE size_t ic_revmap_mark_stale(ic_revmap *map, uint64_t value,
+                                      ic_revmap_hook hook, void *context);
 
 /**
  * ic_revmap_mark_stale() for each of `count` values, overlapping their cache
- * misses. O(count + entries marked), never allocates, invalidates all tickets
- * but no pointer. An empty batch does nothing at all.
+ * misses. O(count + entries marked).
  */
 IC_API size_t ic_revmap_mark_stale_batch(ic_revmap *map, const uint64_t *values,
                                          size_t count, ic_revmap_hook hook,
                                          void *context);
 
 /**
- * Mark every entry stale, running no hook. O(1), never allocates, invalidates
- * all tickets but no pointer.
+ * Mark `value` stale from a hook without nesting, however long the cascade. Its
+ * entries and the negative ones are stale at once. The marking under way, or
+ * else the next that has a hook and marks anything, then runs its own hook for
+ * them as if it had marked them, but does not count them. O(1 + entries
+ * marked), those later steps included.
+ *
+ * @return How many entries this call marked.
  */
+IC_API size_t ic_revmap_mark_stale_later(ic_revmap *map, uint64_t value);
+
+/**
+ * Mark stale the entry for `key` and no other, running no hook. It voids all
+ * tickets, as any fill may be for that key. Amortised O(1).
+ *
+ * @return Whether the key had a valid entry.
+ */
+IC_API bool ic_revmap_mark_key_stale(ic_revmap *map, const void *key);
+
+/** Mark every entry stale, running no hook. */
 IC_API void ic_revmap_mark_all_stale(ic_revmap *map);
 
 /**
@@ -388,16 +368,24 @@ IC_API void ic_revmap_mark_all_stale(ic_revmap *map);
 
 /**
  * Take a ticket. The map does not record it, so fills may nest or be abandoned.
- * O(1), never allocates, invalidates nothing.
  */
 IC_API ic_revmap_ticket ic_revmap_begin_fill(const ic_revmap *map);
 
 /**
  * IC_OK if there has been no invalidation, of any value, since `ticket` was
- * taken; otherwise IC_STALE. O(1), never allocates, invalidates nothing.
+ * taken; otherwise IC_STALE. This is the test for a negative answer.
  */
 IC_API ic_status ic_revmap_confirm_fill(const ic_revmap *map,
                                         ic_revmap_ticket ticket);
+
+/**
+ * The same for an answer that is to be bound to `value`: invalidations of other
+ * values do not count, unless there have been more than 64. Those of a key or
+ * of everything do.
+ */
+IC_API ic_status ic_revmap_confirm_fill_value(const ic_revmap *map,
+                                              ic_revmap_ticket ticket,
+                                              uint64_t value);
 
 /**
  * @}
@@ -409,29 +397,59 @@ IC_API ic_status ic_revmap_confirm_fill(const ic_revmap *map,
 
 /**
  * Start on all entries, valid or not, in no particular order. Those inserted
- * meanwhile may or may not be met. The whole scan is O(entries), plus one word
- * read for each 4,096 of capacity. Never allocates, invalidates nothing.
+ * meanwhile may or may not be met.
  */
 IC_API ic_revmap_cursor ic_revmap_scan(const ic_revmap *map);
 
 /**
  * Start on the entries bound to `value`, stale or not, latest bound first.
- * Those inserted or rebound meanwhile are not met. O(1), never allocates,
- * invalidates nothing.
+ * Those inserted or rebound meanwhile are not met.
  */
 IC_API ic_revmap_cursor ic_revmap_scan_value(const ic_revmap *map,
                                              uint64_t value);
 
 /**
- * The scan's next entry, or NULL at its end. O(1), except that a scan of all
- * entries passes over empty slots, and a scan of one value walks back to its
- * place if the entry due next has left that value. Never allocates, invalidates
- * nothing.
+ * The next entry of a scan of this map, or NULL at its end. In a scan of one
+ * value, the last step is O(log matches), and so is one whose entry has left
+ * that value meanwhile.
  */
 IC_API ic_revmap_entry *ic_revmap_next(const ic_revmap *map,
                                        ic_revmap_cursor *cursor);
 
 /** @} */
+
+IC_INLINE ic_revmap_entry *ic_revmap_find(const ic_revmap *map, const void *key)
+{
+    return ic_internal_revmap_find(map, key, true);
+}
+
+IC_INLINE ic_revmap_entry *ic_revmap_find_any(const ic_revmap *map,
+                                              const void *key)
+{
+    return ic_internal_revmap_find(map, key, false);
+}
+
+IC_INLINE const void *ic_revmap_key(const ic_revmap_entry *entry)
+{
+    return entry + 1;
+}
+
+IC_INLINE uint64_t ic_revmap_value(const ic_revmap_entry *entry)
+{
+    return entry->internal_value;
+}
+
+IC_INLINE size_t ic_revmap_evict(ic_revmap *map, uint64_t value,
+                                 ic_revmap_hook hook, void *context)
+{
+    return ic_internal_revmap_invalidate(map, value, true, hook, context);
+}
+
+IC_INLINE size_t ic_revmap_mark_stale(ic_revmap *map, uint64_t value,
+                                      ic_revmap_hook hook, void *context)
+{
+    return ic_internal_revmap_invalidate(map, value, false, hook, context);
+}
 
 #ifdef __cplusplus
 }

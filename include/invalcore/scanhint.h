@@ -15,6 +15,8 @@
  * The table lives in the caller's memory, at any address in each process. It
  * takes no locks, never sleeps and never allocates, and a process that dies in
  * any call blocks no one. A cursor belongs to one thread.
+ *
+ * Unless it says otherwise, a call takes constant time and invalidates nothing.
  */
 #ifndef INVALCORE_SCANHINT_H
 #define INVALCORE_SCANHINT_H
@@ -62,7 +64,7 @@ typedef struct ic_scanhint_cursor {
 
 /**
  * The bytes that a table needs, or 0 if its capacity is too large. `options`
- * may be NULL. O(1), never allocates, invalidates nothing.
+ * may be NULL.
  */
 IC_API size_t ic_scanhint_size(const ic_scanhint_options *options);
 
@@ -70,8 +72,8 @@ IC_API size_t ic_scanhint_size(const ic_scanhint_options *options);
  * Make an empty table in `storage`, which is aligned to 8 and not yet in use by
  * anyone else. `options` may be NULL. There is nothing to destroy.
  *
- * O(capacity), never allocates. Invalidates the cursors of any table that the
- * storage held before.
+ * O(capacity). Invalidates the cursors of any table that the storage held
+ * before.
  *
  * @return IC_OK; IC_TOO_LARGE above IC_SCANHINT_MAX_CAPACITY; IC_INVALID if the
  * storage is NULL, misaligned or too small; IC_UNSUPPORTED in a build without
@@ -83,7 +85,6 @@ ic_scanhint_init(void *storage, size_t size, const ic_scanhint_options *options,
 
 /**
  * Use the table that another process has finished making in `storage`.
- * O(1), never allocates, invalidates nothing.
  *
  * @return IC_OK; IC_INVALID if the storage is NULL, misaligned or does not hold
  * a whole table; IC_UNSUPPORTED in a build without atomics.
@@ -95,18 +96,18 @@ IC_API IC_NODISCARD ic_status ic_scanhint_attach(void *storage, size_t size,
  * Start a scan of the relation that `key` names, which has `blocks` blocks. One
  * that opts out, or is not above `join_above`, never touches the hints.
  *
- * O(capacity), never allocates, invalidates nothing.
+ * O(capacity).
  */
 IC_API void ic_scanhint_begin(ic_scanhint *table, uint64_t key, uint64_t blocks,
                               ic_scanhint_mode mode,
                               ic_scanhint_cursor *result);
 
 /**
- * Give the next block, or return false once each has been given exactly once.
- * A joined scan reports as it goes, and leaves the hint where it began.
+ * Give the next block, or return false once each has been given exactly once. A
+ * joined scan reports as it goes, and leaves the hint where it began.
  *
- * O(1), and O(capacity) once per report interval. Never allocates. Invalidates
- * what ic_scanhint_report() does.
+ * O(1), and O(capacity) once per report interval. Invalidates what
+ * ic_scanhint_report() does.
  */
 IC_API bool ic_scanhint_next(ic_scanhint_cursor *cursor, uint64_t *block);
 
@@ -114,7 +115,7 @@ IC_API bool ic_scanhint_next(ic_scanhint_cursor *cursor, uint64_t *block);
  * Where a scan with a loop of its own should start: the last block reported, or
  * 0 if there is none or it is not below `blocks`. This ignores `join_above`.
  *
- * O(capacity), never allocates, invalidates nothing.
+ * O(capacity).
  */
 IC_API uint64_t ic_scanhint_find(const ic_scanhint *table, uint64_t key,
                                  uint64_t blocks);
@@ -124,8 +125,8 @@ IC_API uint64_t ic_scanhint_find(const ic_scanhint *table, uint64_t key,
  * block: it skips those between report intervals, and gives way to a report
  * that is taking the same slot.
  *
- * O(1), and O(capacity) once per report interval. Never allocates. In a full
- * table, a new key invalidates the least recently reported hint.
+ * O(1), and O(capacity) once per report interval. In a full table, a new key
+ * invalidates the least recently reported hint.
  *
  * @return Whether the report was recorded.
  */
@@ -134,7 +135,7 @@ IC_API bool ic_scanhint_report(ic_scanhint *table, uint64_t key,
 
 /**
  * Name the first fault found, or return NULL. It may overlap any other call.
- * O(capacity), never allocates, invalidates nothing.
+ * O(capacity).
  */
 IC_API const char *ic_scanhint_check(const ic_scanhint *table);
 

@@ -35,7 +35,7 @@ class Docs(unittest.TestCase):
 
     def test_library_names_exist(self):
         names = set(re.findall(
-            r"\w+", text_of("include/invalcore/*.h", "src/*.[ch]")))
+            r"\w+", text_of("include/invalcore/*.h", "src/*/*.[ch]")))
         self.assertEqual(
             [(page.name, name) for page, name
              in found_in_pages(r"\b(?:ic|IC)_\w*[^\W_]\b(?!\*)")

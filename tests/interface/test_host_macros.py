@@ -13,7 +13,7 @@ CALL = re.compile(r"\b(accept|bind|connect|kill|listen|recv|rename|select|send"
 
 class HostMacros(unittest.TestCase):
     def test_no_call_would_be_expanded(self):
-        files = [*ROOT.glob("src/*.[ch]"), *ROOT.glob("include/*/*.h")]
+        files = [*ROOT.glob("src/*/*.[ch]"), *ROOT.glob("include/*/*.h")]
         self.assertTrue(files)
         self.assertEqual([(file.name, name) for file in files
                           for name in CALL.findall(file.read_text())], [])

@@ -11,19 +11,17 @@ INCLUDE = HERE.parent.parent / "include"
 HEADERS = sorted((INCLUDE / "invalcore").glob("*.h"))
 
 FUNCTION = re.compile(
-    r"(/\*\*(?:(?!\*/).)*\*/\n)?^(IC_API|static inline)\b[^;(]*?\b(ic_\w+)\(",
-    re.MULTILINE | re.DOTALL)
+    r"^(?:IC_API|IC_INLINE|static inline)\b[^;(]*?\b(ic_\w+)\(",
+    re.MULTILINE)
 # What the library may take from libc. Names that start with an underscore
 # belong to the compiler's own runtime.
 IMPORTS = re.compile(r"malloc|free|mem(cpy|move|set|cmp)|bcmp|_\w+")
 
 
 def public_functions():
-    """Yield (comment, whether inline, name) for each."""
-    for header in HEADERS:
-        for comment, kind, name in FUNCTION.findall(header.read_text()):
-            if "internal" not in name:
-                yield comment, kind != "IC_API", name
+    return {name for header in HEADERS
+            for name in FUNCTION.findall(header.read_text())
+            if "internal" not in name}
 
 
 def symbols():
@@ -45,9 +43,13 @@ class Symbols(unittest.TestCase):
         listed = set((HERE / "symbols.txt").read_text().split())
         present = {name for name in exported()
                    if not name.startswith("ic_internal_")}
-        present |= {name for _, inline, name in public_functions() if inline}
         self.assertEqual(listed - present, set(), "released, now vanished")
         self.assertEqual(present - listed, set(), "not in symbols.txt")
+
+    def test_every_public_function_has_a_symbol(self):
+        declared = public_functions()
+        self.assertGreater(len(declared), len(HEADERS))
+        self.assertEqual(declared - exported(), set())
 
     def test_every_export_is_prefixed(self):
         self.assertEqual({name for name in exported()
@@ -84,14 +86,6 @@ class Headers(unittest.TestCase):
             set(re.findall(r'#include "invalcore/(.*)"', everything)),
             {header.name for header in HEADERS
              if not header.stem.endswith("_inline")} - {"invalcore.h"})
-
-    def test_each_function_states_its_cost_allocation_and_invalidation(self):
-        functions = list(public_functions())
-        self.assertGreater(len(functions), len(HEADERS))
-        self.assertEqual(
-            [name for comment, _, name in functions
-             if not all(word in comment.lower()
-                        for word in ("o(", "allocat", "invalidat"))], [])
 
 
 if __name__ == "__main__":

@@ -4,5 +4,5 @@ if(PG_CONFIG AND NOT CMAKE_CROSSCOMPILING)
   add_test(NAME postgres_extension
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run --skip-if-absent)
   set_tests_properties(postgres_extension PROPERTIES
-    LABELS postgres TIMEOUT 600 SKIP_RETURN_CODE 77)
+    LABELS "postgres;server" TIMEOUT 600 SKIP_RETURN_CODE 77)
 endif()

@@ -1,5 +1,6 @@
 """A scratch cluster must stay private and never outlive its owner."""
 
+import contextlib
 import os
 import shutil
 import signal
@@ -21,11 +22,16 @@ with Cluster(sys.argv[1], {"shared_buffers": "1MB"}) as cluster:
 
 
 class ScratchCluster(harness.ServerTest):
+    def setUp(self):
+        super().setUp()
+        self.stack = contextlib.ExitStack()
+        self.addCleanup(self.stack.close)
+
     def start_owner(self):
         """A process that holds a cluster, and that cluster's directory."""
         misleading = {"PGPORT": "1", "PGDATA": "/nonexistent",
                       "PGOPTIONS": "--nonsense", "PGSERVICE": "none"}
-        owner = self.enterContext(subprocess.Popen(
+        owner = self.stack.enter_context(subprocess.Popen(
             [sys.executable, "-B", "-c", OWNER, harness.server.bindir],
             cwd=harness.EXAMPLE, env={**os.environ, **misleading}, text=True,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE,
@@ -63,7 +69,7 @@ class ScratchCluster(harness.ServerTest):
     def test_says_why_it_could_not_start(self):
         cluster = Cluster(harness.server.bindir, {"no_such_setting": 1})
         with self.assertRaisesRegex(ClusterError, "no_such_setting"):
-            self.enterContext(cluster)
+            self.stack.enter_context(cluster)
         self.assertFalse(cluster.directory.exists())
         with self.assertRaisesRegex(ClusterError, "has no initdb"):
-            self.enterContext(Cluster(harness.EXAMPLE))
+            self.stack.enter_context(Cluster(harness.EXAMPLE))

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "replay/replay.h"
+#include "harness/replay.h"
 
 #define MOST_CLAIMED 8
 
@@ -25,6 +25,7 @@ static void run_formula(bench_state *state, const void *argument)
 
     while (bench_next(state))
         bench_keep(n * (n + 1) / 2);
+    bench_operations(state, 2);
     bench_counter(state, "additions", 0);
     bench_answer(state, n * (n + 1) / 2);
 }
@@ -37,10 +38,16 @@ static void run_loop(bench_state *state, const void *argument)
     if (n == 100 && fault_is("crash"))
         raise(SIGKILL);
     while (bench_next(state)) {
+        /* Work that is not timed must not be counted either. */
+        bench_pause(state);
+        for (uint64_t i = 0; i < 10 * n; i++)
+            bench_keep(i);
+        bench_resume(state);
         sum = 0;
         for (uint64_t i = 1; i <= n; i++)
             bench_keep(sum += i);
     }
+    bench_operations(state, 2);
     bench_counter(state, "additions", (double)n);
     bench_answer(state, sum + (n == 100 && fault_is("answer")));
 }

@@ -44,6 +44,8 @@ contenders = "invalcore"
 [[panel]]
 title = "Headline"
 cells = 'sample/sum/n:\d+'
+counter = "steps"
+labels.before = "A loop"
 """
 DOCUMENT = f"above\n{BEGIN}\nstale figures\n{END}\nbelow\n"
 
@@ -51,7 +53,8 @@ DOCUMENT = f"above\n{BEGIN}\nstale figures\n{END}\nbelow\n"
 class Command(unittest.TestCase):
     def setUp(self):
         self.root = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        self.write("bench/targets/sums.toml", TARGETS)
+        self.enterContext(mock.patch("report.runner.MOST_TRIES", 1))
+        self.write("bench/sums/targets.toml", TARGETS)
         self.write("bench/headlines.toml", HEADLINES)
         self.write("README.md", DOCUMENT)
         self.write("docs/benchmarks.md", DOCUMENT)
@@ -93,6 +96,7 @@ class Command(unittest.TestCase):
         self.assertRegex(printed, r"Hopeless .* MISSED\n")
         self.assertRegex(printed, r"Absent peer .* not judged\n")
         self.assertIn("Peers not installed: Boost", printed)
+        self.assertTrue(printed.endswith(f"{self.root}/out/report.html\n"))
 
         repeats = [entry for entry in self.results()["benchmarks"]
                    if entry["run_type"] == "iteration"]
@@ -108,6 +112,29 @@ class Command(unittest.TestCase):
         self.write("out/report.html", "")
         self.run_report(0, "--from", saved)
         self.assertEqual(self.read("out/report.html"), page)
+
+    def test_steps_are_those_of_the_timed_loop_for_each_operation(self):
+        self.run_report(0, "sample/sum/n:1000")
+        steps = {entry["run_name"].rpartition("/")[2]: entry["steps"]
+                 for entry in self.results()["benchmarks"] if "steps" in entry}
+        self.assertLess(steps["invalcore"], 10)
+        # An addition takes one block or two, and the operations are two.
+        self.assertTrue(500 <= steps["before"] <= 1010, steps)
+
+    def test_a_limit_reaches_the_traces_and_suspends_their_targets(self):
+        trace = self.write("mine.trace", "change 7 65536\n")
+        arguments = ["--trace", trace, "replay/mine"]
+        self.run_report(0, *arguments, SAMPLE_CLAIM="")
+        self.assertIn("eviction 1 is 0, not 65536", self.run_report(
+            1, "--limit", "64kB", *arguments, SAMPLE_CLAIM=""))
+        self.run_report(0, "--limit=1TB", "replay/reorder-subxacts",
+                        SAMPLE_CLAIM="")
+        self.assertIn("replay/reorder-subxacts",
+                      self.results()["context"]["own_traces"])
+        for limit in ("0", "-1", "1.5MB", "1mb", ""):
+            self.assertIn("is not a size",
+                          self.run_report(2, f"--limit={limit}"))
+        self.run_report(2, "--limit=1", "--full", "--publish")
 
     def test_a_wrong_answer_or_a_crash_fails_after_the_other_cells(self):
         for fault, message in [("answer", "answered 5051"),
@@ -125,13 +152,13 @@ class Command(unittest.TestCase):
         self.run_report(1, "--smoke", SAMPLE_FAULT="answer")
 
     def test_a_target_must_match_a_cell_of_the_default_run(self):
-        self.write("bench/targets/sums.toml",
+        self.write("bench/sums/targets.toml",
                    TARGETS.replace("n:10'", "n:10000'"))
         self.assertIn("'Hopeless' matches no case",
                       self.run_report(1, "--smoke"))
 
     def test_a_thread_must_name_contenders_that_exist(self):
-        self.write("bench/targets/sums.toml", TARGETS + """[[thread]]
+        self.write("bench/sums/targets.toml", TARGETS + """[[thread]]
             thread = "T"
             effect = "Renamed"
             published = "2x"
@@ -178,8 +205,10 @@ class Command(unittest.TestCase):
             self.assertTrue(text.startswith(f"above\n{BEGIN}\n"))
             self.assertTrue(text.endswith(f"\n{END}\nbelow\n"))
             self.assertNotIn("stale figures", text)
-            self.assertIn("1 of 3 targets met", text)
-        self.assertIn("Headline", published[2])
+        self.assertNotIn("targets met", published[0])
+        self.assertIn("1 of 3 targets met", published[1])
+        for text in ("Headline", "A loop: O(n)<", "invalcore: O(1)<"):
+            self.assertIn(text, published[2])
         self.run_report(0, "--publish", "--from",
                         str(self.root / "out/results.json"))
         self.assertEqual([self.read(name) for name in names], published)
@@ -194,9 +223,10 @@ class Command(unittest.TestCase):
         self.assertIn("no filter",
                       self.run_report(1, "--publish", "--from", saved))
         self.write("bench/headlines.toml",
-                   HEADLINES + "contenders = 'renamed|invalcore'")
-        self.assertIn("two contenders",
-                      self.run_report(1, "--publish", "--full"))
+                   HEADLINES + "labels.renamed = 'Ours'")
+        printed = self.run_report(1, "--publish", "--full")
+        self.assertIn("'Headline' matches no case", printed)
+        self.assertNotIn("[1/", printed)
         self.write("docs/benchmarks.md", f"{END}\n{BEGIN}\n")
         self.assertIn("must have one",
                       self.run_report(1, "--publish", "--full"))
@@ -209,7 +239,8 @@ class Project(unittest.TestCase):
                                        text=True, cwd="/")
         source = (ROOT / "bench" / "report" / "command.py").read_text()
         options = set(re.findall(r'add_argument\("(--\w+)', source))
-        parts = [path.stem for path in ROOT.glob("bench/targets/*.toml")]
+        parts = [path.parent.name
+                 for path in ROOT.glob("bench/*/targets.toml")]
         for word in [*(options - {"--program"}), "--smoke", "--full", *parts]:
             self.assertIn(word, text)
 

@@ -6,6 +6,7 @@ import unittest
 from pathlib import Path
 
 from report import ReportError, complexity, plots, units, views
+from report.headlines import Group, Row
 from report.results import parse_run
 from report.tables import Table
 from report.targets import Part, Plot, Target, Thread, load_part
@@ -107,7 +108,24 @@ class Verdicts(unittest.TestCase):
     def test_a_thread_stands_beside_our_ratio(self):
         thread = Thread("T", "E", "26x", "a/n:1000", "postgres", "invalcore")
         self.assertEqual(views.threads([part_of(threads=[thread])], RUN).rows,
-                         [["T", "E", "26x", "2×"]])
+                         [["T", "E", "26x", "2×", "–"]])
+
+    def test_the_best_peer_may_be_postgresqls(self):
+        self.assertEqual(outcomes(against="best-peer"),
+                         [(0.8, Verdict.SHOWN), (2, Verdict.SHOWN)])
+        group = Group([Row("Small", "p", "a/n:200"), Row("Gone", "p", "c"),
+                       Row("Large", "p", "a/n:1000")], "G")
+        self.assertEqual(views.headline(group, RUN).rows,
+                         [["Small", "p", "–", "0.8× (Boost)"],
+                          ["Large", "p", "2×", "2× (PostgreSQL)"]])
+
+    def test_a_floor_is_shown_apart_and_not_scored(self):
+        part = part_of(Target("t", "b", against="before", floor="handles"))
+        self.assertEqual(views.floors([part], RUN).rows,
+                         [["A", "t", "handles", "0.99×"]])
+        self.assertEqual(views.targets(part, RUN).rows, [])
+        self.assertEqual(views.score([part], RUN),
+                         "No target covers these cells.")
 
 
 class TargetFiles(unittest.TestCase):
@@ -130,6 +148,8 @@ class TargetFiles(unittest.TestCase):
             (target + 'cells = "a"', "needs against"),
             (target + 'cells = "a"\nmetric = "m"\nat_least = 2', "needs ag"),
             (target + 'cells = "a"\nagainst = "x"\nat_most = 2', "excludes"),
+            (target + 'cells = "a"\nagainst = "x"\nfloor = "f"\nat_least = 2',
+             "a floor needs"),
         ]:
             with tempfile.TemporaryDirectory() as folder:
                 Path(folder, "a.toml").write_text(text)
@@ -149,9 +169,23 @@ class Complexity(unittest.TestCase):
                                        lambda n: n * n, math.sqrt)],
             ["O(1)", "O(log n)", "O(n)", "O(n log n)", "O(n²)", "n^0.49"])
 
-    def test_a_scan_that_outgrows_the_caches_is_still_linear(self):
-        points = [(1000, 1), (10000, 13), (100000, 165)]
-        self.assertEqual(complexity.fit(points), "O(n)")
+    def test_a_fixed_cost_does_not_hide_the_law(self):
+        sizes = (10, 100, 1000, 10000)
+        self.assertEqual(
+            [complexity.fit([(n, 500 + law(n)) for n in sizes])
+             for law in (lambda n: 20 * math.log2(n), lambda n: n)],
+            ["O(log n)", "O(n)"])
+
+    def test_counts_as_they_come(self):
+        sizes = (2**14, 2**16, 2**18, 2**20, 2**22)
+        for law, steps in [("O(1)", (9, 9, 22, 23, 22)),
+                           ("O(log n)", (35, 36, 38, 40, 41)),
+                           ("O(n)", (618, 531, 640, 1548, 4101))]:
+            self.assertEqual(complexity.fit(list(zip(sizes, steps))), law)
+
+    def test_one_small_jump_is_no_polynomial(self):
+        points = [(10, 40), (100, 40), (1000, 40), (10000, 55)]
+        self.assertEqual(complexity.fit(points), "O(log n)")
 
     def test_two_points_are_too_few(self):
         self.assertIsNone(complexity.fit([(1, 1), (2, 2), (3, 0)]))
@@ -173,15 +207,15 @@ class Presentation(unittest.TestCase):
         self.assertIn(r"| <x\|y> | 100 |", table.markdown())
         self.assertIn("<td>&lt;x|y&gt;</td>", table.html())
 
-    def test_each_sweep_and_metric_gets_a_panel(self):
+    def test_each_sweep_gets_a_panel_of_work_with_a_law_and_one_of_time(self):
         run = run_of(*(repeat(f"a/{keys}/n:{n}/x", n, steps=1)
                        for keys in "pq" for n in (1, 10, 100)))
         panels = plots.panels_of(Plot("t", "a/.*", counter="steps"), run)
         self.assertEqual([(panel.title, panel.metric) for panel in panels],
-                         [("a/p", "time"), ("a/p", "steps"),
-                          ("a/q", "time"), ("a/q", "steps")])
+                         [("a/p", "steps"), ("a/p", "time"),
+                          ("a/q", "steps"), ("a/q", "time")])
         picture = plots.render(panels)
-        self.assertEqual(picture.count("x: O(n)<"), 2)
+        self.assertEqual(picture.count(">x<"), 2)
         self.assertEqual(picture.count("x: O(1)<"), 2)
         self.assertEqual(picture, plots.render(panels))
 

@@ -2,7 +2,7 @@
 #ifndef TESTS_UNHASH_H
 #define TESTS_UNHASH_H
 
-#include "hash.h"
+#include "base/hash.h"
 #include "support/require.h"
 
 static inline uint64_t inverse_of_odd(uint64_t multiplier)

@@ -21,7 +21,7 @@ OBJS = $(addsuffix .o,invalcore $(GLUE) $(OWN) $(STAND_INS))
 PG_CPPFLAGS = -I$(here)../glue -I$(checkout)/bench
 EXTRA_CLEAN = invalcore.c invalcore.h
 VPATH = $(here)
-vpath %.c $(here)../glue $(checkout)/bench/baselines
+vpath %.c $(here)../glue $(wildcard $(checkout)/bench/*/baselines)
 
 PG_CONFIG ?= pg_config
 PYTHON3 ?= python3
@@ -31,7 +31,7 @@ include $(PGXS)
 $(STAND_INS:=.o): override CFLAGS += -fvisibility=hidden
 
 # An extension of your own would keep these two files in its repository.
-invalcore.c: $(wildcard $(checkout)/src/* $(checkout)/include/invalcore/*)
+invalcore.c: $(wildcard $(checkout)/src/*/* $(checkout)/include/invalcore/*)
 	$(PYTHON3) $(checkout)/tools/amalgamate.py . \
 		--prefix pg_invalcore_ --prelude postgres.h
 

@@ -4,8 +4,8 @@
 #include "lib/binaryheap.h"
 #include "lib/pairingheap.h"
 
-#include "baselines/binary_heap.h"
-#include "baselines/pairing_heap.h"
+#include "heap/baselines/binary_heap.h"
+#include "heap/baselines/pairing_heap.h"
 #include "benchmark.h"
 
 #define UPDATES_PER_POP 8

@@ -5,7 +5,7 @@
 #include "common/hashfn.h"
 #include "utils/hsearch.h"
 
-#include "baselines/chained_table.h"
+#include "revmap/baselines/chained_table.h"
 #include "benchmark.h"
 
 /* The size that the server's own map starts with. */

@@ -1,27 +1,87 @@
 /* icpg_base.c - invalcore's allocator and statuses in PostgreSQL's terms. */
 #include "postgres.h"
 
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
 #include "icpg_base.h"
 
-static void *allocate_in_context(void *context, size_t size)
+/*
+ * The library needs blocks aligned to 8. Where palloc gives less, as on 32-bit
+ * x86, a block starts up to 8 bytes into its chunk, after a byte that says how
+ * far.
+ */
+#define PADDING (MAXIMUM_ALIGNOF < 8 ? 8 : 0)
+
+#ifdef USE_ASSERT_CHECKING
+int icpg_fail_every;
+int icpg_allocations_since_failure;
+#endif
+
+static void *allocate(MemoryContext context, size_t size, int flags)
 {
-    return MemoryContextAllocHuge(context, size);
+    unsigned char *chunk = MemoryContextAllocExtended(context, size + PADDING,
+                                                      MCXT_ALLOC_HUGE | flags);
+
+    if (PADDING > 0 && chunk != NULL) {
+        unsigned char skipped = 8 - (uintptr_t)chunk % 8;
+
+        chunk += skipped;
+        chunk[-1] = skipped;
+    }
+    return chunk;
 }
 
-static void release_to_context(void *context, void *block, size_t size)
+void *icpg_try_alloc(MemoryContext context, size_t size)
+{
+    if (CritSectionCount > 0 || size > MaxAllocHugeSize - PADDING)
+        return NULL;
+#ifdef USE_ASSERT_CHECKING
+    if (icpg_fail_every > 0 &&
+        ++icpg_allocations_since_failure >= icpg_fail_every) {
+        icpg_allocations_since_failure = 0;
+        return NULL;
+    }
+#endif
+    return allocate(context, size, MCXT_ALLOC_NO_OOM);
+}
+
+void icpg_free(void *block)
+{
+    unsigned char *start = block;
+
+    if (start != NULL)
+        pfree(PADDING > 0 ? start - start[-1] : start);
+}
+
+static void *allocate_or_throw(void *context, size_t size)
+{
+    /* Adding the padding must not wrap; the server refuses this size too. */
+    return allocate(context, Min(size, SIZE_MAX - PADDING), 0);
+}
+
+static void *allocate_or_fail(void *context, size_t size)
+{
+    return icpg_try_alloc(context, size);
+}
+
+static void release(void *context, void *block, size_t size)
 {
     (void)context;
     (void)size;
-    pfree(block);
+    icpg_free(block);
 }
 
 ic_allocator icpg_allocator(MemoryContext context)
 {
-    ic_allocator allocator = {.allocate = allocate_in_context,
-                              .release = release_to_context,
-                              .context = context};
+    return (ic_allocator){
+        .allocate = allocate_or_throw, .release = release, .context = context};
+}
 
-    return allocator;
+ic_allocator icpg_try_allocator(MemoryContext context)
+{
+    return (ic_allocator){
+        .allocate = allocate_or_fail, .release = release, .context = context};
 }
 
 static int sqlstate_of(ic_status status)

@@ -19,6 +19,22 @@
 extern ICPG_API ic_allocator icpg_allocator(MemoryContext context);
 
 /*
+ * The same for code that may not throw, such as a callback during abort. It
+ * gives NULL when memory runs out, and always in a critical section.
+ */
+extern ICPG_API ic_allocator icpg_try_allocator(MemoryContext context);
+
+/* One such block, aligned to 8, and its release. Freeing NULL does nothing. */
+extern ICPG_API void *icpg_try_alloc(MemoryContext context, size_t size);
+extern ICPG_API void icpg_free(void *block);
+
+#ifdef USE_ASSERT_CHECKING
+/* For tests: unless 0, one in so many of those allocations fails. */
+extern ICPG_API int icpg_fail_every;
+extern ICPG_API int icpg_allocations_since_failure;
+#endif
+
+/*
  * Raise an ERROR with the SQLSTATE that fits `status`, unless it is IC_OK.
  * The message reads "could not <action>: <status>".
  */

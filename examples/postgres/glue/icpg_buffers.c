@@ -1,5 +1,7 @@
-/* icpg_buffers.c - the shared buffers that a dropset names. */
+/* icpg_buffers.c - the buffers that a dropset names. */
 #include "postgres.h"
+
+#include "storage/bufmgr.h"
 
 #include "icpg_buffers.h"
 
@@ -17,12 +19,12 @@
 StaticAssertDecl(sizeof(BufferTag) == 5 * sizeof(uint32_t),
                  "invalcore expects a buffer tag of five 32-bit fields");
 
-static ic_buffer_pool shared_pool(void)
+static ic_buffer_pool pool_at(const void *base, int count, size_t stride)
 {
     ic_buffer_pool pool = {
-        .base = BufferDescriptors,
-        .count = (size_t)NBuffers,
-        .stride = sizeof(BufferDescPadded),
+        .base = base,
+        .count = (size_t)count,
+        .stride = stride,
         .tablespace_offset = offsetof(BufferDesc, TAG_TABLESPACE),
         .database_offset = offsetof(BufferDesc, TAG_DATABASE),
         .number_offset = offsetof(BufferDesc, TAG_NUMBER),
@@ -32,7 +34,7 @@ static ic_buffer_pool shared_pool(void)
     return pool;
 }
 
-static ic_relation relation_in(const BufferDesc *buffer)
+ic_relation icpg_buffer_relation(const BufferDesc *buffer)
 {
     ic_relation relation = {.tablespace = buffer->TAG_TABLESPACE,
                             .database = buffer->TAG_DATABASE,
@@ -56,32 +58,50 @@ ic_relation icpg_relation(const icpg_locator *locator)
     return relation;
 }
 
-void icpg_buffer_scan_begin(icpg_buffer_scan *scan, const ic_dropset *set,
-                            const ic_residency *index)
+static void begin_scan(icpg_buffer_scan *scan, const ic_dropset *set,
+                       const ic_residency *index)
 {
     scan->set = set;
     scan->indexed = index != NULL;
     if (scan->indexed)
         ic_residency_prepare(index, set, &scan->query);
-    scan->cursor = (ic_buffer_cursor){.end = (size_t)NBuffers};
+    scan->cursor = (ic_buffer_cursor){.end = scan->pool.count};
     scan->found = 0;
     scan->taken = 0;
 }
 
+void icpg_buffer_scan_begin(icpg_buffer_scan *scan, const ic_dropset *set,
+                            const ic_residency *index)
+{
+    scan->pool = pool_at(BufferDescriptors, NBuffers, sizeof(BufferDescPadded));
+    begin_scan(scan, set, index);
+}
+
+void icpg_buffer_scan_begin_local(icpg_buffer_scan *scan, const ic_dropset *set,
+                                  const ic_residency *index)
+{
+    scan->pool =
+        pool_at(LocalBufferDescriptors, NLocBuffer, sizeof(BufferDesc));
+    begin_scan(scan, set, index);
+}
+
+static ic_status search(const icpg_buffer_scan *scan, ic_buffer_cursor *cursor,
+                        uint32_t *ids, size_t capacity, size_t *found)
+{
+    if (scan->indexed)
+        return ic_residency_scan(&scan->query, &scan->pool, cursor, ids,
+                                 capacity, found);
+    return ic_dropset_scan(scan->set, &scan->pool, cursor, ids, capacity,
+                           found);
+}
+
 static void find_more(icpg_buffer_scan *scan)
 {
-    ic_buffer_pool pool = shared_pool();
-    ic_status status;
-
-    if (scan->indexed)
-        status =
-            ic_residency_scan(&scan->query, &pool, &scan->cursor, scan->ids,
+    ic_status status = search(scan, &scan->cursor, scan->ids,
                               lengthof(scan->ids), &scan->found);
-    else
-        status = ic_dropset_scan(scan->set, &pool, &scan->cursor, scan->ids,
-                                 lengthof(scan->ids), &scan->found);
+
     scan->taken = 0;
-    icpg_check(status, "scan the shared buffers");
+    icpg_check(status, "scan the buffers");
 }
 
 bool icpg_buffer_scan_next(icpg_buffer_scan *scan, int *id)
@@ -95,22 +115,42 @@ bool icpg_buffer_scan_next(icpg_buffer_scan *scan, int *id)
     return true;
 }
 
+bool icpg_buffer_scan_would_give(const icpg_buffer_scan *scan, int id)
+{
+    ic_buffer_cursor cursor = {.next = (size_t)id, .end = (size_t)id + 1};
+    uint32_t given;
+    size_t found;
+
+    return search(scan, &cursor, &given, 1, &found) == IC_OK && found == 1;
+}
+
 bool icpg_buffer_matches(const ic_dropset *set, const BufferDesc *buffer)
 {
-    ic_buffer_tag tag = {.relation = relation_in(buffer),
+    ic_buffer_tag tag = {.relation = icpg_buffer_relation(buffer),
                          .fork = (uint32_t)buffer->tag.forkNum,
                          .block = buffer->tag.blockNum};
 
     return ic_dropset_matches(set, &tag);
 }
 
-void icpg_buffer_report(const ic_residency *index, const BufferDesc *buffer)
+static void report(const ic_residency *index, int id, const BufferDesc *buffer)
 {
-    ic_relation relation = relation_in(buffer);
+    ic_relation relation = icpg_buffer_relation(buffer);
 
     /* These refuse only an id beyond the index, which a scan refuses too. */
     if (buffer->tag.forkNum == InvalidForkNumber)
-        ic_residency_report_empty(index, (size_t)buffer->buf_id);
+        ic_residency_report_empty(index, (size_t)id);
     else
-        ic_residency_report(index, (size_t)buffer->buf_id, &relation);
+        ic_residency_report(index, (size_t)id, &relation);
+}
+
+void icpg_buffer_report(const ic_residency *index, const BufferDesc *buffer)
+{
+    report(index, buffer->buf_id, buffer);
+}
+
+void icpg_buffer_report_local(const ic_residency *index,
+                              const BufferDesc *buffer)
+{
+    report(index, (int)(buffer - LocalBufferDescriptors), buffer);
 }

@@ -1,5 +1,5 @@
 /*
- * icpg_buffers.h - the shared buffers that a dropset names.
+ * icpg_buffers.h - the buffers that a dropset names.
  *
  * Nothing here allocates or takes a lock, so all of it may run in a critical
  * section. What to do with a buffer is left to the caller:
@@ -24,6 +24,7 @@ typedef RelFileNode icpg_locator;
 /* About 10 kB, meant for the stack. An ERROR may abandon it. */
 typedef struct icpg_buffer_scan {
     const ic_dropset *set;
+    ic_buffer_pool pool;
     bool indexed;
     ic_residency_query query; /* Set only if indexed. */
     ic_buffer_cursor cursor;
@@ -35,6 +36,9 @@ typedef struct icpg_buffer_scan {
 /* A relation's files, as a dropset names them. */
 extern ICPG_API ic_relation icpg_relation(const icpg_locator *locator);
 
+/* The same for the page in `buffer`. Without its header lock, maybe torn. */
+extern ICPG_API ic_relation icpg_buffer_relation(const BufferDesc *buffer);
+
 /*
  * Start a pass over the shared buffers. With an `index` of NBuffers buffers it
  * reads only the descriptors that may match; with NULL it reads them all.
@@ -44,12 +48,21 @@ extern ICPG_API void icpg_buffer_scan_begin(icpg_buffer_scan *scan,
                                             const ic_dropset *set,
                                             const ic_residency *index);
 
+/* The same for this backend's local buffers, counted from 0. */
+extern ICPG_API void icpg_buffer_scan_begin_local(icpg_buffer_scan *scan,
+                                                  const ic_dropset *set,
+                                                  const ic_residency *index);
+
 /*
  * Give the next buffer id, for GetBufferDescriptor, or return false. No buffer
  * is missed as long as nobody loads pages of the set meanwhile, but one may
  * have been reused by the time that it is returned.
  */
 extern ICPG_API bool icpg_buffer_scan_next(icpg_buffer_scan *scan, int *id);
+
+/* Would the pass give buffer `id`, if it came to it now? */
+extern ICPG_API bool icpg_buffer_scan_would_give(const icpg_buffer_scan *scan,
+                                                 int id);
 
 /* Does `set` name the page in `buffer`? Hold the buffer's header lock. */
 extern ICPG_API bool icpg_buffer_matches(const ic_dropset *set,
@@ -58,5 +71,9 @@ extern ICPG_API bool icpg_buffer_matches(const ic_dropset *set,
 /* Tell `index` what `buffer` now holds, if anything. Hold its header lock. */
 extern ICPG_API void icpg_buffer_report(const ic_residency *index,
                                         const BufferDesc *buffer);
+
+/* The same for an index of local buffers, which have no lock. */
+extern ICPG_API void icpg_buffer_report_local(const ic_residency *index,
+                                              const BufferDesc *buffer);
 
 #endif

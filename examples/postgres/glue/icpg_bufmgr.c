@@ -5,131 +5,105 @@
 
 #include "icpg_bufmgr.h"
 
-/* This process's view: inherited by fork, or attached under EXEC_BACKEND. */
-static ic_residency residency;
-
-#ifdef USE_ASSERT_CHECKING
-static uint64 reports_made;
+#if PG_VERSION_NUM >= 190000
+#define STATE_OF(buffer) pg_atomic_read_u64(&(buffer)->state)
+#else
+#define STATE_OF(buffer) pg_atomic_read_u32(&(buffer)->state)
 #endif
+
+typedef struct shared_state {
+    /*
+     * A try-lock. Tidying cannot throw, and a process that dies in it takes
+     * shared memory with it, so nothing else has to release this.
+     */
+    union {
+        pg_atomic_flag flag;
+        uint64 padding; /* The index must be aligned to 8. */
+    } tidying;
+    uint64 index[];
+} shared_state;
+
+icpg_site icpg_buffers_site = ICPG_SITE("buffers");
+ic_residency icpg_shared_residency;
+
+static shared_state *shared;
+static int64 tags_changed; /* By this process. */
+
+static const icpg_walker dropper = {.site = &icpg_buffers_site,
+                                    .index = &icpg_shared_residency,
+                                    .actions = &tags_changed};
+
+static ic_residency_options index_options(void)
+{
+    return (ic_residency_options){.buffers = (size_t)NBuffers, .summary = true};
+}
 
 Size icpg_residency_shmem_size(void)
 {
-    ic_residency_options options = {.buffers = (size_t)NBuffers};
+    ic_residency_options options = index_options();
 
-    return ic_residency_size(&options);
+    return offsetof(shared_state, index) + ic_residency_size(&options);
+}
+
+static ic_status create_index(Size size)
+{
+    ic_residency_options options = index_options();
+    ic_status status = ic_residency_init(shared->index, size, &options,
+                                         &icpg_shared_residency);
+
+    pg_atomic_init_flag(&shared->tidying.flag);
+    if (status != IC_UNSUPPORTED)
+        return status;
+    options.summary = false; /* It needs atomics that this compiler lacks. */
+    return ic_residency_init(shared->index, size, &options,
+                             &icpg_shared_residency);
 }
 
 void icpg_residency_shmem_init(void)
 {
-    ic_residency_options options = {.buffers = (size_t)NBuffers};
-    Size size = ic_residency_size(&options);
+    Size size = icpg_residency_shmem_size();
     bool found;
-    void *storage = ShmemInitStruct("Buffer Residency Index", size, &found);
 
-    icpg_check(found ? ic_residency_attach(storage, size, &residency)
-                     : ic_residency_init(storage, size, &options, &residency),
-               "set up the buffer residency index");
+    shared = ShmemInitStruct("Buffer Residency Index", size, &found);
+    size -= offsetof(shared_state, index);
+    icpg_check(
+        found ? ic_residency_attach(shared->index, size, &icpg_shared_residency)
+              : create_index(size),
+        "set up the buffer residency index");
 }
 
 void icpg_tag_changed(const BufferDesc *buffer)
 {
-    Assert(pg_atomic_read_u32(unconstify(pg_atomic_uint32 *, &buffer->state)) &
-           BM_LOCKED);
-    icpg_buffer_report(&residency, buffer);
-#ifdef USE_ASSERT_CHECKING
-    reports_made++;
-#endif
+    Assert(STATE_OF(unconstify(BufferDesc *, buffer)) & BM_LOCKED);
+    icpg_buffer_report(&icpg_shared_residency, buffer);
+    tags_changed++;
 }
 
-/* An empty set with room for `entries`, or NULL. */
-static ic_dropset *make_set(icpg_drop *drop, int entries)
+void icpg_residency_tidy(uint32 allocated)
 {
-    ic_dropset_options options = {.capacity = (size_t)Max(entries, 1)};
-    size_t size = ic_dropset_size(&options);
-    void *storage = drop->storage;
-    ic_dropset *set;
-
-    drop->allocated = NULL;
-    if (size > sizeof(drop->storage)) {
-        drop->allocated =
-            palloc_extended(size, MCXT_ALLOC_HUGE | MCXT_ALLOC_NO_OOM);
-        storage = drop->allocated;
+    if (pg_atomic_test_set_flag(&shared->tidying.flag)) {
+        ic_residency_tidy(&icpg_shared_residency, allocated);
+        pg_atomic_clear_flag(&shared->tidying.flag);
     }
-    return ic_dropset_init(storage, size, &options, &set) == IC_OK ? set : NULL;
-}
-
-/* Without a set, sweep the whole pool: slow, but never wrong. */
-static void start(icpg_drop *drop, const ic_dropset *set)
-{
-    drop->scanning = set != NULL;
-    drop->sweep_next = drop->scanning ? NBuffers : 0;
-    if (drop->scanning)
-        icpg_buffer_scan_begin(&drop->scan, set, &residency);
-#ifdef USE_ASSERT_CHECKING
-    drop->cross_checking = drop->scanning;
-    drop->sweep_next = 0;
-#endif
-}
-
-static bool is_shared(SMgrRelation relation, ic_relation *name)
-{
-#if PG_VERSION_NUM >= 160000
-    *name = icpg_relation(&relation->smgr_rlocator.locator);
-#else
-    *name = icpg_relation(&relation->smgr_rnode.node);
-#endif
-    return !SmgrIsTemp(relation);
 }
 
 void icpg_drop_begin_forks(icpg_drop *drop, SMgrRelation relation,
                            const ForkNumber *forks, int nforks,
                            const BlockNumber *cutoffs)
 {
-    ic_dropset *set = make_set(drop, Min(nforks, ICPG_DROP_INLINE_ENTRIES));
-    ic_relation name;
-
-    if (is_shared(relation, &name))
-        for (int i = 0; set != NULL && i < nforks; i++)
-            if (ic_dropset_add_cutoff(set, &name, (uint32_t)forks[i],
-                                      cutoffs[i]) != IC_OK)
-                set = NULL;
-    start(drop, set);
+    icpg_walk_choose_forks(&drop->walk, icpg_locator_of(relation), forks,
+                           nforks, cutoffs);
+    icpg_walk_begin(&drop->walk, &dropper, true);
 }
 
 void icpg_drop_begin_relations(icpg_drop *drop, const SMgrRelation *relations,
                                int count)
 {
-    ic_dropset *set = make_set(drop, count);
-    ic_relation name;
-
-    for (int i = 0; set != NULL && i < count; i++)
-        if (is_shared(relations[i], &name) &&
-            ic_dropset_add_relation(set, &name) != IC_OK)
-            set = NULL;
-    start(drop, set);
+    icpg_walk_choose_relations(&drop->walk, relations, count);
+    icpg_walk_begin(&drop->walk, &dropper, true);
 }
 
 bool icpg_drop_next(icpg_drop *drop, int *id)
 {
-    if (drop->scanning) {
-        if (icpg_buffer_scan_next(&drop->scan, id))
-            return true;
-        drop->scanning = false;
-#ifdef USE_ASSERT_CHECKING
-        drop->reports_begun = reports_made;
-#endif
-    }
-#ifdef USE_ASSERT_CHECKING
-    if (drop->cross_checking && reports_made != drop->reports_begun)
-        elog(PANIC, "the residency index missed buffer %d",
-             drop->sweep_next - 1);
-#endif
-    if (drop->sweep_next < NBuffers) {
-        *id = drop->sweep_next++;
-        return true;
-    }
-    if (drop->allocated != NULL)
-        pfree(drop->allocated);
-    drop->allocated = NULL;
-    return false;
+    return icpg_walk_next(&drop->walk, id);
 }

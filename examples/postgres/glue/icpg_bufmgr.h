@@ -7,34 +7,37 @@
 #ifndef ICPG_BUFMGR_H
 #define ICPG_BUFMGR_H
 
-#include "storage/smgr.h"
+#include "icpg_walk.h"
 
-#include "icpg_buffers.h"
-
-/* Room for every fork of one relation, and for the usual commit. */
-#define ICPG_DROP_INLINE_ENTRIES 16
+#define ICPG_DROP_INLINE_ENTRIES ICPG_WALK_INLINE_ENTRIES
 
 /* Chooses the buffers that one drop or truncation visits. For the stack. */
 typedef struct icpg_drop {
-    icpg_buffer_scan scan;
-    bool scanning;   /* Whether scan has more to give. */
-    int sweep_next;  /* Where the pass over every buffer that follows is. */
-    void *allocated; /* The set's storage, if it is not inline. */
-#ifdef USE_ASSERT_CHECKING
-    bool cross_checking;  /* The sweep should find nothing left. */
-    uint64 reports_begun; /* This process's reports when the sweep began. */
-#endif
-    uint64_t storage[IC_DROPSET_STORAGE_WORDS(ICPG_DROP_INLINE_ENTRIES)];
+    icpg_walk walk;
 } icpg_drop;
 
-/* The shared memory that the index takes: two bytes a buffer. */
+extern ICPG_API icpg_site icpg_buffers_site;
+
+/* This process's view: inherited by fork, or attached under EXEC_BACKEND. */
+extern ICPG_API ic_residency icpg_shared_residency;
+
+/* The shared memory that the index takes: under five bytes a buffer. */
 extern ICPG_API Size icpg_residency_shmem_size(void);
 
 /* Create the index along with an empty pool, or attach to it. */
 extern ICPG_API void icpg_residency_shmem_init(void);
 
-/* Call after each write to a shared buffer's tag, under its header lock. */
-extern ICPG_API void icpg_tag_changed(const BufferDesc *buffer);
+/*
+ * Call after each write to a shared buffer's tag, under its header lock. The
+ * server exports it, for modules that write a tag.
+ */
+extern void icpg_tag_changed(const BufferDesc *buffer);
+
+/*
+ * Call now and then, with the number of buffers allocated since, to keep drops
+ * fast as the pool turns over. Does nothing while another process is at it.
+ */
+extern ICPG_API void icpg_residency_tidy(uint32 allocated);
 
 /*
  * Begin a truncation of `nforks` forks, each from its cutoff on. Never
@@ -46,9 +49,9 @@ extern ICPG_API void icpg_drop_begin_forks(icpg_drop *drop,
                                            const BlockNumber *cutoffs);
 
 /*
- * Begin a drop of whole relations, ignoring temporary ones. A large batch
- * allocates in the current memory context. The transaction has ended by
- * now, so running out of memory is no error: every buffer is visited instead.
+ * Begin a drop of whole relations. A large batch allocates in the current
+ * memory context. The transaction has ended by now, so running out of memory
+ * is no error: every buffer is visited instead.
  */
 extern ICPG_API void icpg_drop_begin_relations(icpg_drop *drop,
                                                const SMgrRelation *relations,
@@ -58,8 +61,8 @@ extern ICPG_API void icpg_drop_begin_relations(icpg_drop *drop,
  * Give the next buffer id, or return false. The caller locks that buffer,
  * makes its own test of the tag, and invalidates the buffer if it matches.
  *
- * With assertions on, every buffer follows those that the index found, and the
- * server panics if the caller invalidates one of these.
+ * A cross-check gives every buffer, and reports a miss if the caller
+ * invalidates one that the index did not find, or without telling the index.
  */
 extern ICPG_API bool icpg_drop_next(icpg_drop *drop, int *id);
 

@@ -103,14 +103,21 @@ SharedInvalidationMessage icpg_message_to_server(const ic_message *message)
     return result;
 }
 
+ic_batch_options icpg_messages_options(ic_allocator allocator)
+{
+    ic_batch_options options = {.allocator = allocator,
+                                .kinds = merging_rules,
+                                .kind_count = lengthof(merging_rules)};
+
+    return options;
+}
+
 ic_batch *icpg_messages_create(MemoryContext context, Size cap)
 {
-    ic_batch_options options = {.allocator = icpg_allocator(context),
-                                .kinds = merging_rules,
-                                .kind_count = lengthof(merging_rules),
-                                .cap = cap};
+    ic_batch_options options = icpg_messages_options(icpg_allocator(context));
     ic_batch *batch;
 
+    options.cap = cap;
     icpg_check(ic_batch_create(&options, &batch),
                "create a batch of invalidation messages");
     return batch;

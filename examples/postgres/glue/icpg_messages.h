@@ -42,6 +42,9 @@ typedef struct icpg_executor {
  */
 extern ICPG_API ic_batch *icpg_messages_create(MemoryContext context, Size cap);
 
+/* The options of such a batch, for a caller with an allocator of its own. */
+extern ICPG_API ic_batch_options icpg_messages_options(ic_allocator allocator);
+
 /*
  * Collect a message. False means one that cannot wait, smgr or relmap: it is
  * not collected, and the caller must act on it now.

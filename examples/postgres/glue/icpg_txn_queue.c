@@ -1,8 +1,6 @@
 /* icpg_txn_queue.c - the largest transaction in a reorder buffer. */
 #include "postgres.h"
 
-#include "port/pg_bitutils.h"
-
 #include "icpg_txn_queue.h"
 
 icpg_txn_queue *icpg_txn_queue_create(MemoryContext context)
@@ -17,9 +15,6 @@ icpg_txn_queue *icpg_txn_queue_create(MemoryContext context)
 
 void icpg_txn_queue_reserve(icpg_txn_queue *queue, Size count)
 {
-    /* Room must grow in large steps though the count rises by ones. */
-    if (count > 0 && count <= IC_HEAP_MAX_ENTRIES)
-        count = pg_nextpower2_32((uint32)count);
     icpg_check(ic_heap_reserve(queue->heap, count),
                "enlarge the transaction queue");
 }

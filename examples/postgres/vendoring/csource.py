@@ -1,8 +1,10 @@
-"""Enough of C's grammar to find functions, statements and identifiers.
+"""Enough of C's grammar to find definitions, statements and identifiers.
 
 Code is matched as its tokens joined by single spaces, so that comments and
 layout do not matter: `f(a->b)` reads as `f ( a -> b )`.
 """
+
+from __future__ import annotations
 
 import re
 from collections.abc import Iterator
@@ -46,11 +48,16 @@ class Code:
     def __contains__(self, word: str) -> bool:
         return any(token.text == word for token in self.tokens)
 
+    def spaced(self) -> str:
+        """Each token followed by a space, and no other spaces."""
+        return "".join(token.text.replace(" ", "_") + " "
+                       for token in self.tokens)
+
     def at(self, index: int) -> str:
         """The text of a token; empty beyond either end."""
         return self.tokens[index].text if 0 <= index < len(self) else ""
 
-    def part(self, start: int, stop: int) -> "Code":
+    def part(self, start: int, stop: int) -> Code:
         return Code(self.tokens[start:stop])
 
     def partner(self, index: int) -> int:
@@ -64,40 +71,87 @@ class Code:
             index += step
         return index
 
-    def statements(self) -> list["Code"]:
+    @property
+    def start(self) -> int:
+        return self.tokens[0].start
+
+    @property
+    def end(self) -> int:
+        return self.tokens[-1].end
+
+    def statements(self) -> list[Node]:
         """The outermost statements and declarations."""
         found = []
         start = 0
         while start < len(self):
-            stop = self._statement_end(start)
-            found.append(self.part(start, stop))
-            start = stop
+            node, start = self._statement(start, None)
+            if node.code:
+                found.append(node)
         return found
 
-    def _statement_end(self, start: int) -> int:
-        word = self.at(start)
-        if word == "{":
-            return self.partner(start) + 1
-        if word == "do":
-            return self._statement_end(self._statement_end(start + 1))
-        if word.isidentifier() and self.at(start + 1) == "(":
-            body = self.partner(start + 1) + 1
-            # A brace also follows macros such as foreach.
-            if word in ("if", "for", "while") or self.at(body) == "{":
-                stop = self._statement_end(body)
-                if word == "if" and self.at(stop) == "else":
-                    return self._statement_end(stop + 1)
-                return stop
-        while self.at(start) not in (";", ""):
-            if self.at(start) in OPENERS:
-                start = self.partner(start)
+    def _statement(self, start: int, owner: Code | None) -> tuple[Node, int]:
+        while self.at(start) == "case" or self.at(start + 1) == ":":
+            while self.at(start) not in (":", ""):
+                start += 1
             start += 1
-        return start + 1
+        word = self.at(start)
+        header = None
+        children = []
+        if word == "{":
+            stop = self.partner(start) + 1
+            children = self.part(start + 1, stop - 1).statements()
+        elif word == "do" or self._opens_compound(start):
+            stop = start + 1 if word == "do" else self.partner(start + 1) + 1
+            header = self.part(start, stop)
+            body, stop = self._statement(stop, header)
+            children = [body]
+            if word == "if" and self.at(stop) == "else":
+                body, stop = self._statement(stop + 1,
+                                             self.part(stop, stop + 1))
+                children.append(body)
+            elif word == "do":
+                stop = self.semicolon_after(stop) + 1
+        else:
+            stop = self.semicolon_after(start) + 1
+        return Node(self.part(start, stop), header, children, owner), stop
+
+    def _opens_compound(self, start: int) -> bool:
+        """A keyword or a macro such as foreach, its parentheses, a body."""
+        if not self.at(start).isidentifier() or self.at(start + 1) != "(":
+            return False
+        following = self.at(self.partner(start + 1) + 1)
+        return (self.at(start) in ("if", "for", "while") or following == "{"
+                or (following.isidentifier() and self.at(start) != "return"))
+
+    def semicolon_after(self, index: int) -> int:
+        while self.at(index) not in (";", ""):
+            if self.at(index) in OPENERS:
+                index = self.partner(index)
+            index += 1
+        return index
 
 
-class Found(NamedTuple):
+class Node(NamedTuple):
+    """A statement, and those inside it."""
+
     code: Code
-    match: re.Match[str]
+    header: Code | None  # Such as `while (...)`.
+    children: list[Node]
+    owner: Code | None  # The header or `else` whose whole body this is.
+
+
+def walk(nodes: list[Node]) -> Iterator[Node]:
+    for node in nodes:
+        if node.code:
+            yield node
+            yield from walk(node.children)
+
+
+class Definition(NamedTuple):
+    """A function, macro or declaration at file scope."""
+
+    names: list[str]
+    code: Code
 
 
 @dataclass
@@ -107,30 +161,7 @@ class Function:
     parameters: Code
     brace: Code
     body: Code
-
-    def refusal(self, reason: str) -> Refusal:
-        return Refusal(f"{self.path}: {self.name}: {reason}")
-
-    def parameter_names(self, *types: str) -> tuple[str, ...]:
-        """The parameters' names, provided that these are their types."""
-        pattern = " , ".join(rf"{re.escape(name)} (\w+)" for name in types)
-        match = re.fullmatch(pattern, str(self.parameters))
-        if not match:
-            raise self.refusal(f"expected parameters ({', '.join(types)})")
-        return match.groups()
-
-    def find_all(self, pattern: str) -> list[Found]:
-        """The outermost statements that match in full."""
-        return [Found(statement, match) for statement in self.body.statements()
-                if (match := re.fullmatch(pattern, str(statement)))]
-
-    def find(self, what: str, pattern: str) -> Found:
-        """The one outermost statement that matches in full."""
-        found = self.find_all(pattern)
-        if len(found) != 1:
-            raise self.refusal(f"cannot find {what}" if not found else
-                               f"found {what} {len(found)} times")
-        return found[0]
+    code: Code  # All of it, from the return type on.
 
 
 class Source:
@@ -154,7 +185,11 @@ class Source:
                     into = Code([])
                     self.directives.append(into)
                 into.tokens.append(token)
-        self.functions = list(self._functions())
+        self.functions: list[Function] = []
+        self.definitions = [Definition([each.at(2)], each)
+                            for each in self.directives
+                            if each.at(1) in ("define", "undef")]
+        self._split_file_scope()
 
     def line_of(self, offset: int) -> int:
         """Counted from 0."""
@@ -179,19 +214,33 @@ class Source:
                 return function
         return None
 
-    def _functions(self) -> Iterator[Function]:
+    def _split_file_scope(self) -> None:
         code = self.code
-        index = 0
+        start = index = 0
         while index < len(code):
             if code.at(index) == "{" and code.at(index - 1) == ")":
                 opening = code.partner(index - 1)
                 closing = self._function_end(index)
-                yield Function(self.path, code.at(opening - 1),
-                               code.part(opening + 1, index - 1),
-                               code.part(index, index + 1),
-                               code.part(index + 1, closing))
+                function = Function(
+                    self.path, code.at(opening - 1),
+                    code.part(opening + 1, index - 1),
+                    code.part(index, index + 1), code.part(index + 1, closing),
+                    code.part(start, closing + 1))
+                self.functions.append(function)
+                self.definitions.append(
+                    Definition([function.name], function.code))
+                start = closing + 1
                 index = closing
+            elif code.at(index) == "{" and code.at(index - 1) == '"C"':
+                start = index + 1
+            elif code.at(index) == ";" and _is_balanced(
+                    declaration := code.part(start, index + 1)):
+                self.definitions.append(
+                    Definition(_declared_names(declaration), declaration))
+                start = index + 1
             index += 1
+        if start < len(code):
+            self.definitions.append(Definition([], code.part(start, index)))
 
     def _function_end(self, brace: int) -> int:
         """Both arms of an #if may open a block, so trust the margin too."""
@@ -201,3 +250,25 @@ class Source:
             if token.text == "}" and self.text[token.start - 1] == "\n":
                 return index
         return closing
+
+
+def _is_balanced(code: Code) -> bool:
+    texts = [token.text for token in code.tokens]
+    return texts.count("{") <= texts.count("}")
+
+
+def _declared_names(code: Code) -> list[str]:
+    """The types and variables that a declaration defines."""
+    names = []
+    index = 0
+    while code.at(index) not in ("=", ""):
+        if code.at(index) in OPENERS:
+            if code.at(index + 1) == "*" and code.at(index + 3) == ")":
+                names.append(code.at(index + 2))
+            index = code.partner(index)
+        elif (code.at(index).isidentifier()
+              and code.at(index + 1) in ("{", ";", ",", "=", "[")
+              and code.at(index) not in ("struct", "union", "enum")):
+            names.append(code.at(index))
+        index += 1
+    return names

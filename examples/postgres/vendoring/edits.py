@@ -1,108 +1,66 @@
-"""Edits that only add lines, each ending in a mark.
+"""The lines that are to be added to, or replaced in, one C file."""
 
-Nothing of the tree's own is removed: code that we replace stays, under
-`#if 0`. Deleting the marked lines therefore restores a file byte for byte,
-needs no backup, and keeps whatever else was changed since.
-"""
+from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
+from . import marks
 from .csource import Code, Source
 from .tree import Refusal, split_lines
 
-C_MARK = "\t/* invalcore */"
-BUILD_MARK = " # invalcore"
-MARKED = re.compile(r"\s(/\* invalcore \*/|# invalcore)\s*$")
+# The order of additions that fall between the same two lines.
+OPEN_BRACE, DECLARATION, AFTER, CLOSE_BRACE, BEFORE, REPLACEMENT = range(6)
 
 
-def without_marked_lines(text: str) -> str:
-    return "".join(line for line in split_lines(text)
-                   if not MARKED.search(line))
-
-
-def newline_of(text: str) -> str:
-    return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+class Edit(NamedTuple):
+    line: int  # Counted from 0. The new lines go above it.
+    order: int
+    lines: tuple[str, ...]
+    removed: int = 0
 
 
 class Editor:
-    """Collects additions to one C file."""
+    """Turns places in the code into edits, which are of whole lines."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        self._lines = split_lines(source.text)
-        self._added: defaultdict[int, list[str]] = defaultdict(list)
-        self._disabled: set[int] = set()
+        self.edits: list[Edit] = []
 
-    def include(self, header: str) -> None:
-        """Add to the #includes that open the file, outside any #if."""
-        code_start = self.source.code.tokens[0].start
-        last = None
-        depth = 0
+    def add(self, line: int, order: int, indent: str,
+            lines: Iterable[str], removed: int = 0) -> None:
+        self.edits.append(Edit(line, order, tuple(
+            each if each[:1] in ("", "#") else indent + each
+            for each in lines), removed))
+
+    def replace(self, code: Code, lines: Sequence[str]) -> None:
         for directive in self.source.directives:
-            if directive.tokens[0].start > code_start:
-                break
-            word = directive.at(1)
-            depth += word.startswith("if") - (word == "endif")
-            if word == "include" and depth == 0:
-                last = directive
-        if last is None:
-            raise Refusal(f"{self.source.path}: cannot find an #include")
-        self._added[self._line_after(last)].append(f'#include "{header}"')
-
-    def before(self, code: Code, *lines: str) -> None:
-        self._add(self._first_line(code), code, lines)
-
-    def after(self, code: Code, *lines: str) -> None:
-        self._add(self._line_after(code), code, lines)
-
-    def replace(self, code: Code, *lines: str) -> None:
-        """Disable `code`, and put `lines`, if any, in its place."""
-        start, stop = code.tokens[0].start, code.tokens[-1].start
-        for directive in self.source.directives:
-            if start < directive.tokens[0].start < stop:
+            if code.start < directive.start < code.end:
                 raise Refusal(f"{self.source.place(directive.tokens[0])}: "
                               "a directive interrupts code to be replaced")
-        self.before(code, *lines)
-        self._disabled.update(range(self._first_line(code),
-                                    self._line_after(code)))
+        first = self.first_line(code)
+        self.add(first, REPLACEMENT, self.indent_of(code), lines,
+                 self.line_after(code) - first)
 
-    def remaining(self, code: Code) -> Code:
-        """What of `code` has not been replaced."""
-        return Code([token for token in code.tokens
-                     if self.source.line_of(token.start)
-                     not in self._disabled])
+    def indent_of(self, code: Code) -> str:
+        text = self.source.text
+        line = text[text.rfind("\n", 0, code.start) + 1:code.start]
+        return line[:len(line) - len(line.lstrip())]
 
-    def result(self) -> str:
-        ending = C_MARK + newline_of(self.source.text)
-        pieces = []
-        for number, line in enumerate([*self._lines, ""]):
-            added = self._added[number]
-            was_off = number - 1 in self._disabled
-            is_off = number in self._disabled
-            if was_off and (added or not is_off):
-                added = ["#endif", *added]
-                was_off = False
-            if is_off and not was_off:
-                added = [*added, "#if 0"]
-            pieces += [each + ending for each in added] + [line]
-        return "".join(pieces)
+    def first_line(self, code: Code) -> int:
+        margin = self.source.text.rfind("\n", 0, code.start) + 1
+        self._require_gap(code, margin, code.start)
+        return self.source.line_of(code.start)
 
-    def _add(self, number: int, like: Code, lines: tuple[str, ...]) -> None:
-        model = self._lines[self.source.line_of(like.tokens[0].start)]
-        indent = model[:len(model) - len(model.lstrip())]
-        self._added[number] += [indent + line for line in lines]
-
-    def _first_line(self, code: Code) -> int:
-        start = code.tokens[0].start
-        self._require_gap(code, self.source.text.rfind("\n", 0, start) + 1,
-                          start)
-        return self.source.line_of(start)
-
-    def _line_after(self, code: Code) -> int:
-        end = code.tokens[-1].end
-        self._require_gap(code, end, self.source.text.find("\n", end))
-        return self.source.line_of(end) + 1
+    def line_after(self, code: Code) -> int:
+        """Below `code`, and below a comment that starts beside it."""
+        stop = self.source.text.find("\n", code.end)
+        for comment in self.source.comments:
+            if code.end <= comment.start < stop < comment.end:
+                stop = self.source.text.find("\n", comment.end)
+        self._require_gap(code, code.end, stop)
+        return self.source.line_of(stop) + 1
 
     def _require_gap(self, code: Code, start: int, stop: int) -> None:
         """Only blanks and whole comments may share a line with `code`."""
@@ -113,3 +71,31 @@ class Editor:
         if gap.strip() or stop < start:
             raise Refusal(f"{self.source.place(code.tokens[0])}: "
                           "expected this code on lines of its own")
+
+
+def apply(path: str, text: str, edits: Iterable[Edit]) -> str:
+    """The file with `edits`. Equal ones, such as an #include, count once."""
+    old = [line.rstrip("\r\n") for line in split_lines(text)]
+    endings = [line[len(bare):] for line, bare in zip(split_lines(text), old)]
+    newline = marks.newline_of(text)
+    new = []
+    done = 0
+    ordered = sorted(dict.fromkeys(edits), key=lambda edit: edit[:2])
+    for edit in ordered:
+        if edit.line < done:
+            raise Refusal(f"{path}:{edit.line + 1}: two edits overlap")
+        new += [old[n] + endings[n] for n in range(done, edit.line)]
+        if edit is ordered[0]:
+            new.append(marks.NOTICE + newline)
+        done = edit.line + edit.removed
+        new += [marks.replaced(old[n]) + endings[n]
+                for n in range(edit.line, done)]
+        lines = list(edit.lines)
+        # pgindent wants a blank line above a block comment.
+        if done < len(old) and re.fullmatch(r"\s+/\*\s*", old[done]):
+            lines.append("")
+        for line, following in zip(lines, [*lines[1:], None]):
+            if line:
+                blank = following == ""
+                new.append(marks.added(line, blank) + newline * (1 + blank))
+    return "".join(new + [old[n] + endings[n] for n in range(done, len(old))])

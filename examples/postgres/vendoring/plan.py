@@ -1,149 +1,210 @@
-"""Work out what every file should hold, before any is written.
+"""Work out what every file should hold, before any is written."""
 
-Each plan starts from the tree as it would be without us, so a second run
-changes nothing, and a run from a newer library is an update.
-"""
+from __future__ import annotations
 
-import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
-from . import buffers, copies, relfilenumber
-from .csource import Source
-from .edits import Editor, without_marked_lines
-from .tree import Contents, Refusal, Tree
+from amalgamate import all_parts
 
-WIRED_VERSIONS = (17, 18)
-COPIED_VERSIONS = (15, 16, 17, 18)
-FIRST_VERSION_WITH_MESON = 16
-WIRED_FILES = (buffers.MANAGER, buffers.SET_UP, relfilenumber.MAP)
-EDITED_FILES = (*WIRED_FILES, copies.MAKEFILE, copies.MESON_BUILD)
+from . import copies, edits, known, marks, settings
+from .baseline import Baseline
+from .choice import KEPT, Choice, kept_in
+from .site import MAJORS, Site, Wiring, all_sites
+from .tree import Contents, Problems, Refusal, Tree
 
-# What only our marked lines may say. Reformatting can part it from its mark.
-WIRING = re.compile(r"\bicpg_(?:cursor|ticket|residency_shmem|relfilenumber)")
-OWN_INCLUDE = re.compile(rf'(?m)^\s*#\s*include "lib/({copies.OWN_HEADER})"')
+FIRST_MAJOR_WITH_MESON = 16
 
 
-class Problems:
-    """Gathers refusals, so that one run reports them all."""
-
-    def __init__(self) -> None:
-        self.reasons: list[str] = []
-
-    @contextlib.contextmanager
-    def gathered(self) -> Iterator[None]:
-        try:
-            yield
-        except Refusal as refusal:
-            self.reasons += refusal.args
-
-    def refuse_if_any(self) -> None:
-        if self.reasons:
-            raise Refusal(*dict.fromkeys(self.reasons))
+class Plan(NamedTuple):
+    wanted: Contents
+    skipped: Mapping[str, list[str]] = {}  # The reasons, by site.
 
 
-def undo(tree: Tree) -> Contents:
+def undo(tree: Tree) -> Plan:
     tree.require(copies.MAKEFILE)
-    wanted = _without_us(tree)
+    baseline = Baseline(tree)
     problems = Problems()
-    for path, text in _c_files(tree, wanted).items():
-        problems.reasons += [
-            f"{path} still includes {header}; remove its own wiring first"
-            for header in OWN_INCLUDE.findall(text)
-            if f"{copies.HEADER_FOLDER}/{header}" in wanted]
-        if path in WIRED_FILES and buffers.HOOK in text:
-            problems.reasons.append(f"{path} still calls {buffers.HOOK}; "
-                                    "remove its own wiring first")
-    problems.refuse_if_any()
-    return wanted
+    problems.reasons += [reason for path, reason in baseline.conflicts.items()
+                         if path in baseline.changes]
+    return Plan(_checked(baseline, {**baseline.changes, KEPT: None}, problems))
 
 
-def copy_only(tree: Tree) -> Contents:
-    _require_version(tree, COPIED_VERSIONS)
-    wanted = _without_us(tree)
-    if any(wanted.get(path) != tree.read(path) for path in WIRED_FILES):
+def copy_only(tree: Tree) -> Plan:
+    baseline = _baseline_of_supported(tree)
+    if baseline.wired:
         raise Refusal("the tree is wired: update it without --copy-only, "
                       "or use --undo first")
     problems = Problems()
-    _copy(tree, wanted, problems)
-    problems.refuse_if_any()
-    return wanted
+    wanted = dict(baseline.changes)
+    glue = {**copies.glue_in(copies.GLUE), **_glue_for(baseline, [])}
+    _copy(baseline, copies.fresh_copies(glue, all_parts()), wanted, problems)
+    return Plan(_checked(baseline, wanted, problems))
 
 
-def copy_and_wire(tree: Tree) -> Contents:
-    _require_version(tree, WIRED_VERSIONS)
-    wanted = _without_us(tree)
-    files = _c_files(tree, wanted)
+def copy_and_wire(tree: Tree, given: Choice) -> Plan:
+    baseline = _baseline_of_supported(tree)
+    kept = kept_in(tree)
+    choice = kept.amended(given)
     problems = Problems()
-    _copy(tree, wanted, problems)
-    for path in WIRED_FILES:
-        with problems.gathered():
-            editor = Editor(Source(path, _text(wanted, path)))
-            if path == buffers.SET_UP:
-                buffers.wire_set_up(editor)
-            elif path == relfilenumber.MAP:
-                relfilenumber.wire(editor)
-            else:
-                with problems.gathered():
-                    buffers.wire_truncation(editor)
-                with problems.gathered():
-                    buffers.wire_drop(editor)
-                buffers.wire_tag_writes(editor, files)
-            wanted[path] = editor.result()
-    problems.refuse_if_any()
-    return wanted
+    accepted: dict[str, Wiring] = {}
+    skipped = {}
+    for site in (settings.SITE, *_chosen(tree, choice)):
+        wiring = Wiring(site, tree, baseline.files)
+        reasons = wiring.reasons_against() + [
+            f"site {site.name} needs site {name}"
+            for name in site.needs if name not in accepted]
+        if not reasons:
+            try:
+                _edited_files([*accepted.values(), wiring])
+                accepted[site.name] = wiring
+            except Refusal as refusal:
+                reasons += refusal.args
+        if site.required or choice.insists_on(site.name):
+            problems.reasons += reasons
+            if wiring.unknown_pieces():
+                problems.reasons.append(
+                    "(to accept code that you have reviewed, add its line "
+                    f"from --digests to {known.ACCEPTED})")
+            if reasons and site is not settings.SITE:
+                problems.reasons.append(
+                    f"(to go on without that site, use --skip {site.name})")
+        elif reasons:
+            skipped[site.name] = reasons
+    wanted = {**baseline.changes, **_edited_files(accepted.values())}
+    if choice.text() != kept.text():
+        wanted[KEPT] = choice.text()
+    sites = [wiring.site for wiring in accepted.values()
+             if wiring.site is not settings.SITE]
+    _copy(baseline, _copies_for(baseline, sites), wanted, problems)
+    return Plan(_checked(baseline, wanted, problems), skipped)
 
 
-def _require_version(tree: Tree, supported: tuple[int, ...]) -> None:
-    version = tree.major_version()
-    if version not in supported:
-        raise Refusal(
-            f"this is PostgreSQL {version}: wiring needs "
-            f"{WIRED_VERSIONS[0]} to {WIRED_VERSIONS[-1]}, and --copy-only "
-            f"{COPIED_VERSIONS[0]} to {COPIED_VERSIONS[-1]}")
+def wirings(tree: Tree, given: Choice) -> list[Wiring]:
+    """What each chosen site makes of the tree, whether or not it fits."""
+    baseline = _baseline_of_supported(tree)
+    return [Wiring(site, tree, baseline.files)
+            for site in _chosen(tree, kept_in(tree).amended(given))]
 
 
-def _without_us(tree: Tree) -> dict[str, str | None]:
-    wanted: dict[str, str | None] = dict.fromkeys(copies.earlier_copies(tree))
-    for path in EDITED_FILES:
-        text = tree.read(path)
-        if text is None:
-            continue
-        wanted[path] = restored = without_marked_lines(text)
-        if restored != text and (stray := WIRING.search(restored)):
-            raise Refusal(f"{path}: a line with {stray[0]} has lost its mark; "
-                          "end it with /* invalcore */ or delete it")
-    return wanted
+def _baseline_of_supported(tree: Tree) -> Baseline:
+    major = tree.major_version()
+    if major not in MAJORS:
+        raise Refusal(f"this is PostgreSQL {major}, which is too "
+                      f"{'old' if major < MAJORS[0] else 'new'}: vendor takes "
+                      f"{MAJORS[0]} to {MAJORS[-1]}")
+    baseline = Baseline(tree)
+    if baseline.conflicts:
+        raise Refusal(*baseline.conflicts.values())
+    return baseline
 
 
-def _text(wanted: Contents, path: str) -> str:
-    text = wanted.get(path)
-    if text is None:
-        raise Refusal(f"cannot find {path}")
-    return text
+def _chosen(tree: Tree, choice: Choice) -> list[Site]:
+    major = tree.major_version()
+    chosen = []
+    for name, site in all_sites().items():
+        if choice.insists_on(name):
+            if major not in site.majors:
+                raise Refusal(f"site {name} is for PostgreSQL {site.majors[0]}"
+                              f" to {site.majors[-1]}, and this is {major}; "
+                              f"use --skip {name}")
+            chosen.append(site)
+        elif (not choice.only and name not in choice.skip
+              and major in site.majors and not site.on_request):
+            chosen.append(site)
+    return chosen
 
 
-def _c_files(tree: Tree, wanted: Contents) -> dict[str, str]:
-    """The text of all C files, were the tree as `wanted` says."""
-    return {path: text for path in tree.c_files()
-            if (text := wanted[path] if path in wanted else tree.read(path))}
+def _edited_files(accepted: Iterable[Wiring]) -> dict[str, str]:
+    texts = {}
+    by_path: dict[str, list[edits.Edit]] = {}
+    for wiring in accepted:
+        for path, file in wiring.opened.items():
+            if file.editor.edits:
+                texts[path] = file.source.text
+                by_path.setdefault(path, []).extend(file.editor.edits)
+    edited = {path: edits.apply(path, text, by_path[path])
+              for path, text in texts.items()}
+    for path, text in texts.items():
+        if marks.without_edits(edited[path]) != text:
+            raise Refusal(f"{path}: --undo could not restore it; do lines of "
+                          "its own end in /* invalcore */?")
+    return edited
 
 
-def _copy(tree: Tree, wanted: dict[str, str | None],
-          problems: Problems) -> None:
-    fresh = copies.fresh_copies()
+def _copies_for(baseline: Baseline, sites: list[Site]) -> dict[str, str]:
+    glue = _glue_for(baseline, sites)
+    if any(not name.startswith("icpg_") for name in baseline.names_used):
+        return copies.fresh_copies(glue, all_parts())
+    return copies.fresh_copies(glue, [
+        *copies.parts_in(glue), *(part for s in sites for part in s.parts)])
+
+
+def _glue_for(baseline: Baseline, sites: list[Site]) -> dict[str, str]:
+    """What the sites need, and what the tree's own code uses."""
+    available = copies.glue_in(copies.GLUE)
+    sites = [site for site in all_sites().values()
+             if site in sites or _is_wired_by_hand(baseline, site)]
+    files = {"icpg_sites.c": settings.site_list(
+        [site.name for site in sites], all_sites())}
+    for site in sites:
+        files.update(copies.glue_in(site.folder))
+    called = [name for name, text in available.items() if name[-1] == "h"
+              and baseline.names_used.intersection(
+                  re.findall(r"\bicpg_\w+(?=\()", text))]
+    return copies.with_needed_glue(files, [*baseline.headers_used, *called],
+                                   available)
+
+
+def _is_wired_by_hand(baseline: Baseline, site: Site) -> bool:
+    """Does the tree's own code include the header that declares the site?"""
+    glue = {**copies.glue_in(copies.GLUE), **copies.glue_in(site.folder)}
+    return any(f" {settings.object_of(site.name)};" in glue.get(header, "")
+               for header in baseline.headers_used)
+
+
+def _copy(baseline: Baseline, fresh: Mapping[str, str],
+          wanted: dict[str, str | None], problems: Problems) -> None:
+    tree = baseline.tree
     problems.reasons += [
         f"cannot find {folder}"
         for folder in (copies.SOURCE_FOLDER, copies.HEADER_FOLDER)
         if not (tree.root / folder).is_dir()]
     problems.reasons += [
         f"{path} exists, and is not a copy of ours" for path in fresh
-        if path not in wanted and tree.read(path) is not None]
+        if path not in baseline.copies and (tree.root / path).exists()]
     wanted.update(fresh)
+
+    def own(path: str) -> str:
+        return baseline.changes.get(path) or tree.require(path)
+
     with problems.gathered():
         wanted[copies.MAKEFILE] = copies.with_make_entries(
-            _text(wanted, copies.MAKEFILE), fresh)
-    if tree.major_version() >= FIRST_VERSION_WITH_MESON:
+            own(copies.MAKEFILE), fresh)
+    if tree.major_version() >= FIRST_MAJOR_WITH_MESON:
         with problems.gathered():
             wanted[copies.MESON_BUILD] = copies.with_meson_entries(
-                _text(wanted, copies.MESON_BUILD), fresh)
+                own(copies.MESON_BUILD), fresh)
+    if tree.read(copies.NOT_INDENTED):
+        wanted[copies.NOT_INDENTED] = copies.with_indent_exemption(
+            own(copies.NOT_INDENTED))
+
+
+def _checked(baseline: Baseline, wanted: Contents,
+             problems: Problems) -> Contents:
+    glue = copies.glue_in(copies.GLUE)
+    for site in all_sites().values():
+        if _is_wired_by_hand(baseline, site):
+            glue.update(copies.glue_in(site.folder))
+    offered = {name for file, text in glue.items()
+               if file.endswith(".h") for name in re.findall(r"\w+", text)}
+    offered.update(*(site.by_hand for site in all_sites().values()))
+    baseline.require_marks(offered, problems)
+    if not problems.reasons:
+        baseline.require_own_wiring_kept(wanted, problems)
+    for path in wanted:
+        with problems.gathered():
+            baseline.tree.require_inside(path)
+    problems.refuse_if_any()
+    return wanted

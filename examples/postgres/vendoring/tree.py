@@ -1,7 +1,11 @@
 """A PostgreSQL source tree, changed all at once or not at all."""
 
+from __future__ import annotations
+
 import contextlib
 import difflib
+import fcntl
+import functools
 import os
 import re
 import shutil
@@ -9,15 +13,36 @@ import signal
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Optional
 
 # What each file should hold, by its path in the tree. None means no file.
-Contents = Mapping[str, str | None]
+Contents = Mapping[str, Optional[str]]
 
 FATAL_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
+SCRATCH_PREFIX = ".invalcore-"
+C_SUFFIXES = (".c", ".h", ".cc", ".cpp", ".hpp", ".y", ".l")
 
 
 class Refusal(Exception):
     """Why the tree must stay as it is; one reason for each argument."""
+
+
+class Problems:
+    """Gathers refusals, so that one run reports them all."""
+
+    def __init__(self) -> None:
+        self.reasons: list[str] = []
+
+    @contextlib.contextmanager
+    def gathered(self) -> Iterator[None]:
+        try:
+            yield
+        except Refusal as refusal:
+            self.reasons += refusal.args
+
+    def refuse_if_any(self) -> None:
+        if self.reasons:
+            raise Refusal(*dict.fromkeys(self.reasons))
 
 
 def split_lines(text: str) -> list[str]:
@@ -37,7 +62,7 @@ class Tree:
         """Return a file's text, which encodes back to the same bytes."""
         try:
             data = (self.root / path).read_bytes()
-        except (FileNotFoundError, NotADirectoryError):
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             return None
         return data.decode("utf-8", "surrogateescape")
 
@@ -47,20 +72,59 @@ class Tree:
             raise Refusal(f"cannot find {path}")
         return text
 
+    def require_inside(self, path: str) -> None:
+        target = (self.root / path).resolve()
+        if not target.is_relative_to(self.root.resolve()):
+            raise Refusal(f"{path} links outside the tree, to {target}")
+
     def major_version(self) -> int:
+        # Until 13 the file had the older name.
+        text = self.read("configure.ac") or self.read("configure.in")
         found = re.search(r"^AC_INIT\(\[[^]]*\],\s*\[(\d+)",
-                          self.require("configure.ac"), re.MULTILINE)
+                          text or self.require("configure.ac"), re.MULTILINE)
         if not found:
             raise Refusal("configure.ac: cannot find a version in AC_INIT")
         return int(found[1])
 
-    def c_files(self) -> Iterator[str]:
+    def c_files(self) -> list[str]:
         """The C and C++ files of the server and its bundled modules."""
-        for top in ("src", "contrib"):
-            for path in sorted((self.root / top).rglob("*")):
-                if (path.suffix in (".c", ".h", ".cc", ".cpp", ".hpp")
-                        and path.is_file()):
-                    yield path.relative_to(self.root).as_posix()
+        return [path for path in self._paths if path.endswith(C_SUFFIXES)]
+
+    def leftovers(self) -> list[str]:
+        """The scratch folders of a run that was killed."""
+        return [path for path in self._paths
+                if Path(path).name.startswith(SCRATCH_PREFIX)
+                and (self.root / path).is_dir()
+                and set(os.listdir(self.root / path)) <= {"old", "new"}]
+
+    @functools.cached_property
+    def _paths(self) -> list[str]:
+        """All under src and contrib, each once however it is linked to."""
+        tops = [self.root / "src", self.root / "contrib"]
+        walked = [top.resolve() for top in tops]
+        found = []
+        for top in tops:
+            for folder, folders, files in os.walk(top):
+                inside = os.path.relpath(folder, self.root)
+                for name in folders + files:
+                    if os.path.islink(link := os.path.join(folder, name)):
+                        target = Path(os.path.realpath(link))
+                        if any(map(target.is_relative_to, walked)):
+                            continue
+                        walked.append(target)
+                        tops.append(Path(link))
+                    found.append(f"{inside}/{name}")
+        return sorted(found)
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Wait for any other run, whose scratch folders are no leftovers."""
+        folder = os.open(self.root, os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(folder)
 
     def differences(self, wanted: Contents) -> Contents:
         return {path: text for path, text in sorted(wanted.items())
@@ -68,11 +132,12 @@ class Tree:
 
     def diff(self, path: str, text: str) -> str:
         return "".join(difflib.unified_diff(
-            split_lines(self.require(path)), split_lines(text),
+            split_lines(self.read(path) or ""), split_lines(text),
             f"a/{path}", f"b/{path}"))
 
     def write(self, changes: Contents) -> None:
         """Make every change, or none if any of them fails."""
+        leftovers = self.leftovers()
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, FATAL_SIGNALS)
         try:
             with contextlib.ExitStack() as scratch:
@@ -83,6 +148,8 @@ class Tree:
                         swap.commit()
                         rollback.callback(swap.revert)
                     rollback.pop_all()
+            for path in leftovers:
+                shutil.rmtree(self.root / path, ignore_errors=True)
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
@@ -93,7 +160,7 @@ class _Swap:
     def __init__(self, path: Path, text: str | None,
                  scratch: contextlib.ExitStack) -> None:
         folder = Path(scratch.enter_context(tempfile.TemporaryDirectory(
-            prefix=".invalcore-", dir=path.parent)))
+            prefix=SCRATCH_PREFIX, dir=path.parent)))
         self._path = path
         self._old = folder / "old"
         self._new = folder / "new"

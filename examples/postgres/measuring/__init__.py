@@ -1,0 +1,1 @@
+"""The parts of `workloads` that time scenarios and report on them."""

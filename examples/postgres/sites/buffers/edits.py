@@ -1,0 +1,92 @@
+"""Find the shared buffers of a dropped or truncated relation by an index."""
+
+from __future__ import annotations
+
+from vendoring.places import Function, Statement
+from vendoring.site import Site, Wiring
+
+from .pools import (CLEARS_TAG, COMPARATOR, INTERNALS, MANAGER, SETS_TAG,
+                    hook_writes, know_matching, narrow_loop, statement_of)
+from .tagwrites import Write, find_writes
+
+SET_UP = "src/backend/storage/buffer/buf_init.c"
+HEADER = "icpg_bufmgr.h"
+HOOK = "icpg_tag_changed"
+
+# PostgreSQL 18 renamed both.
+INIT_FUNCTIONS = ("InitBufferPool", "BufferManagerShmemInit")
+SIZE_FUNCTIONS = ("BufferShmemSize", "BufferManagerShmemSize")
+
+DROPS = {14: ("DropRelFileNodeBuffers", "DropRelFileNodesAllBuffers"),
+         16: ("DropRelationBuffers", "DropRelationsAllBuffers")}
+TAG_WRITERS = {
+    14: [("BufferAlloc", SETS_TAG), ("InvalidateBuffer", CLEARS_TAG[14])],
+    16: [("BufferAlloc", SETS_TAG), ("ExtendBufferedRelShared", SETS_TAG),
+         ("InvalidateBuffer", CLEARS_TAG[16]),
+         ("InvalidateVictimBuffer", CLEARS_TAG[16])],
+}
+
+
+def _always_run(function: Function, pattern: str) -> Statement:
+    statement = function.find(pattern)
+    body = function.parsed.body
+    index = body.tokens.index(statement.code.tokens[0])
+    if "return" in body.part(0, index):
+        raise function.refusal("it returns early on some path")
+    if not any(each.code.start == statement.code.start
+               for each in body.statements()):
+        raise statement.refusal(f"`{pattern}` is not run on every path")
+    return statement
+
+
+def _wire_set_up(tree: Wiring) -> None:
+    """Every way to start a process, or to reset memory, passes through it."""
+    file = tree.file(SET_UP)
+    file.include(HEADER)
+    _always_run(file.function(*INIT_FUNCTIONS), "StrategyInitialize(...);"
+                ).after("icpg_residency_shmem_init();")
+    _always_run(file.function(*SIZE_FUNCTIONS), "return $size;").before(
+        "$size = add_size($size, icpg_residency_shmem_size());")
+
+
+def _wire_drops(tree: Wiring) -> None:
+    file = tree.file(MANAGER)
+    file.know(*tree.since(DROPS), tree.since(COMPARATOR))
+    tree.file(INTERNALS).know("GetBufferDescriptor")
+    know_matching(tree)
+    truncate, drop = map(file.function, tree.since(DROPS))
+    narrow_loop(truncate, "NBuffers", "icpg_drop", "icpg_drop_begin_forks",
+                ", ".join(truncate.parameters("SMgrRelation", "ForkNumber *",
+                                              "int", "BlockNumber *")))
+    narrow_loop(drop, "NBuffers", "icpg_drop", "icpg_drop_begin_relations",
+                ", ".join(drop.parameters("SMgrRelation *", "int")))
+
+
+def _wire_tidying(tree: Wiring) -> None:
+    """The background writer does it, so that no query waits for it."""
+    tree.file(MANAGER).function("BgBufferSync").find(
+        "$hand = StrategySyncStart(&$passes, &$allocated);").after(
+        "icpg_residency_tidy($allocated);")
+
+
+def _wire_tag_writes(tree: Wiring) -> None:
+    def empties_a_new_pool(write: Write) -> bool:
+        return bool(write.source.path == SET_UP and write.function
+                    and write.function.name in INIT_FUNCTIONS
+                    and statement_of(tree, write, tree.since(CLEARS_TAG)))
+
+    writes = [each for each in find_writes(tree)
+              if each.may_be_shared and not empties_a_new_pool(each)]
+    hook_writes(tree, writes, HOOK, MANAGER, tree.since(TAG_WRITERS),
+                locked=True)
+
+
+def wire(tree: Wiring) -> None:
+    tree.file(MANAGER).include(HEADER)
+    for step in (_wire_set_up, _wire_drops, _wire_tidying, _wire_tag_writes):
+        with tree.problems.gathered():
+            step(tree)
+
+
+SITE = Site(summary="drop or truncate without reading every shared buffer",
+            parts=("residency",), wire=wire, required=True, by_hand=(HOOK,))

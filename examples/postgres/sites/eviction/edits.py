@@ -1,0 +1,55 @@
+"""Keep the reorder buffer's transactions in a heap by size."""
+
+from __future__ import annotations
+
+from vendoring.site import Site, Wiring, writes
+
+SOURCE = "src/backend/replication/logical/reorderbuffer.c"
+HEADER = "src/include/replication/reorderbuffer.h"
+
+# Writes to a `size` that is not a transaction's, by function.
+OTHER_SIZES = {
+    "ReorderBufferChangeMemoryUpdate": ["rb->size += ...;",
+                                        "rb->size -= ...;"],
+    "ReorderBufferSerializeChange": ["ondisk->size = ...;"],
+    "ReorderBufferToastAppendChunk": ["ent->size = 0;", "ent->size += ...;"],
+}
+
+
+def wire(tree: Wiring) -> None:
+    # At the end, and incomplete: output plugins see this struct.
+    tree.file(HEADER).add_fields(
+        "ReorderBuffer", "struct icpg_eviction_index *icpg_index;")
+
+    file = tree.file(SOURCE)
+    file.know("ReorderBufferLargestTXN", "ReorderBufferTXNByIdEnt")
+    file.include("icpg_site_eviction.h")
+    file.function("ReorderBufferAllocate").find("$buffer->size = 0;").after(
+        "$buffer->icpg_index = NULL;")
+
+    update = file.function("ReorderBufferChangeMemoryUpdate")
+    for write in ("txn->size += ...;", "txn->size -= ...;"):
+        update.find(write).after(
+            "icpg_eviction_resize(rb->icpg_index, txn->xid, txn->size);")
+
+    largest = file.function("ReorderBufferLargestTXN")
+    largest.declare("struct icpg_eviction_scan icpg_scan;")
+    largest.find("hash_seq_init(&$all, $rb->by_txn);").after(
+        "icpg_eviction_scan_begin(&icpg_scan, &$rb->icpg_index, "
+        "$rb->context, &$all);")
+    loop = largest.find("while (... hash_seq_search ...)")
+    loop.substitute("hash_seq_search(&$all)",
+                    "icpg_eviction_scan_next(&icpg_scan)")
+    loop.find("if (... $txn->size > ...)").before(
+        "icpg_eviction_scan_see(&icpg_scan, $txn->xid, $txn->size);")
+
+    for name, patterns in OTHER_SIZES.items():
+        for pattern in patterns:
+            file.function(name).find(pattern).allow()
+    tree.guard("size", writes("size"), under=[SOURCE])
+    tree.guard("size", r"txn -> size [-+]?= ",
+               under=["src/backend/replication/"])
+
+
+SITE = Site(summary="choosing a transaction to spill in logical decoding",
+            parts=["heap"], wire=wire, majors=range(14, 17))

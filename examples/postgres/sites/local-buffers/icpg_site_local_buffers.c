@@ -1,0 +1,63 @@
+/* icpg_site_local_buffers.c - a private residency index of temporary tables. */
+#include "postgres.h"
+
+#include "storage/bufmgr.h"
+#include "utils/memutils.h"
+
+#include "icpg_site_local_buffers.h"
+
+icpg_site icpg_local_buffers_site = ICPG_SITE("local-buffers");
+
+static void *storage; /* The pool is never resized or freed, so nor is this. */
+static ic_residency residency;
+static uint32 epoch;
+static int64 tags_changed;
+
+static const icpg_walker dropper = {.site = &icpg_local_buffers_site,
+                                    .index = &residency,
+                                    .local = true,
+                                    .actions = &tags_changed};
+
+static bool rebuild(void)
+{
+    ic_residency_options options = {.buffers = (size_t)NLocBuffer};
+    size_t size = ic_residency_size(&options);
+
+    if (storage == NULL)
+        storage = icpg_try_alloc(TopMemoryContext, size);
+    if (ic_residency_init(storage, size, &options, &residency) != IC_OK)
+        return false;
+    for (int id = 0; id < NLocBuffer; id++)
+        icpg_buffer_report_local(&residency, &LocalBufferDescriptors[id]);
+    epoch = icpg_local_buffers_site.epoch;
+    return true;
+}
+
+static bool make_whole(void)
+{
+    return icpg_site_trusts(&icpg_local_buffers_site, epoch) ||
+           (icpg_site_is_on(&icpg_local_buffers_site) && NLocBuffer > 0 &&
+            rebuild());
+}
+
+/* This builds it too, since a truncation's critical section may not. */
+void icpg_local_tag_changed(const BufferDesc *buffer)
+{
+    if (make_whole())
+        icpg_buffer_report_local(&residency, buffer);
+    tags_changed++;
+}
+
+void icpg_local_begin(icpg_walk *walk, const icpg_locator *locator)
+{
+    icpg_walk_choose_relation(walk, locator);
+    icpg_walk_begin(walk, &dropper, make_whole());
+}
+
+void icpg_local_begin_forks(icpg_walk *walk, const icpg_locator *locator,
+                            const ForkNumber *forks, int nforks,
+                            const BlockNumber *cutoffs)
+{
+    icpg_walk_choose_forks(walk, locator, forks, nforks, cutoffs);
+    icpg_walk_begin(walk, &dropper, make_whole());
+}

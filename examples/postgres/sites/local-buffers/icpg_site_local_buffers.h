@@ -1,0 +1,28 @@
+/*
+ * icpg_site_local_buffers.h - a private residency index of temporary tables.
+ *
+ * The index takes two bytes a local buffer. It is built from the descriptors
+ * at first need, and again after the site was off or memory ran out; until
+ * then a walk gives every buffer. Nothing here throws.
+ */
+#ifndef ICPG_SITE_LOCAL_BUFFERS_H
+#define ICPG_SITE_LOCAL_BUFFERS_H
+
+#include "icpg_walk.h"
+
+extern ICPG_API icpg_site icpg_local_buffers_site;
+
+/* Call after each write to a local buffer's tag. Exported, for modules. */
+extern void icpg_local_tag_changed(const BufferDesc *buffer);
+
+/* Begin a walk over the local buffers of one relation. */
+extern ICPG_API void icpg_local_begin(icpg_walk *walk,
+                                      const icpg_locator *locator);
+
+/* The same for `nforks` of its forks, each from its cutoff on. */
+extern ICPG_API void icpg_local_begin_forks(icpg_walk *walk,
+                                            const icpg_locator *locator,
+                                            const ForkNumber *forks, int nforks,
+                                            const BlockNumber *cutoffs);
+
+#endif

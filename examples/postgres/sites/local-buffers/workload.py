@@ -1,0 +1,28 @@
+"""Commits that empty temporary tables in a large local pool."""
+
+from cluster import Cluster
+from scenarios import Sample, Scenario, for_tables
+
+TABLES = 5
+
+
+class OnCommitDeleteRows(Scenario):
+    """500 commits with five ON COMMIT DELETE ROWS tables, in 1 GB"""
+
+    name = "on-commit-delete"
+    settings = {"temp_buffers": "1GB"}
+    target = 3.5
+
+    def prepare(self, cluster: Cluster) -> None:
+        self.session = cluster.session()
+        self.session.script(for_tables(
+            TABLES, "CREATE TEMP TABLE {} (id int PRIMARY KEY, note text)"
+            " ON COMMIT DELETE ROWS"))
+
+    def run(self, cluster: Cluster) -> Sample:
+        # A page that survived its commit would hold the key already.
+        script = (f"BEGIN; {for_tables(TABLES, 'INSERT INTO {} VALUES (1)')}"
+                  "SELECT count(*) FROM t0; COMMIT;\n") * self.scaled(500)
+        with self.timing(self.session.pid) as sample:
+            sample.answer = self.session.script(script)
+        return sample

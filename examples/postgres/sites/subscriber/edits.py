@@ -1,0 +1,72 @@
+"""Index an apply worker's relation and partition maps by local relation."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from vendoring.places import File
+from vendoring.site import Site, Wiring, writes
+
+PATH = "src/backend/replication/logical/relation.c"
+
+
+class Map(NamedTuple):
+    our_index: str
+    table: str
+    key: str
+    entry: str
+    local_oid: str
+    prefix: str  # Of its functions.
+
+
+RELATIONS = Map("icpg_relations", "LogicalRepRelMap", "LogicalRepRelId",
+                "LogicalRepRelMapEntry", "localreloid", "logicalrep_relmap")
+PARTITIONS = Map("icpg_partitions", "LogicalRepPartMap", "Oid",
+                 "LogicalRepPartMapEntry", "relmapentry.localreloid",
+                 "logicalrep_partmap")
+
+
+def _wire_callback(file: File, its: Map) -> None:
+    name = f"{its.prefix}_invalidate_cb"
+    file.know(name)
+    file.function(f"{its.prefix}_init").find(
+        f"$options.keysize = sizeof({its.key});")
+    callback = file.function(name)
+    _, relid = callback.parameters("Datum", "Oid")
+    callback.above(f"static struct icpg_reverse {its.our_index} = "
+                   f"ICPG_REVERSE(&icpg_subscriber_site, {its.key}, "
+                   f"{its.entry}, {its.local_oid});")
+    callback.declare("struct icpg_subscriber_scan icpg_scan;")
+    # The second scan is for InvalidOid, and stays.
+    callback.find_all(f"hash_seq_init(&$all, {its.table});", 2)[0].after(
+        f"icpg_subscriber_scan_begin(&icpg_scan, &{its.our_index}, &$all, "
+        f"{relid});")
+    callback.find_all("while (... hash_seq_search ...)", 2)[0].substitute(
+        "hash_seq_search(&$all)", "icpg_subscriber_scan_next(&icpg_scan)")
+
+
+def wire(tree: Wiring) -> None:
+    file = tree.file(PATH)
+    file.include("icpg_site_subscriber.h")
+    for each in (RELATIONS, PARTITIONS):
+        _wire_callback(file, each)
+
+    file.function("logicalrep_rel_open").find(
+        "$entry->localreloid = ...;").after(
+        f"icpg_reverse_bind(&{RELATIONS.our_index}, $entry, "
+        "$entry->localreloid);")
+
+    opening = file.function("logicalrep_partition_open")
+    enter = opening.find(f"$slot = ... hash_search({PARTITIONS.table}, ...;")
+    enter.allow()
+    opening.find("$entry->localreloid = ...;").after(
+        f"icpg_reverse_bind(&{PARTITIONS.our_index}, {enter.names['slot']}, "
+        "$entry->localreloid);")
+
+    tree.guard("localreloid", writes("localreloid"))
+    for word in ("HASH_ENTER", "HASH_ENTER_NULL", "hash_update_hash_key"):
+        tree.guard(word, under=[PATH])
+
+
+SITE = Site(summary="relcache invalidations in an apply worker",
+            parts=["revmap"], wire=wire)

@@ -1,0 +1,332 @@
+/* The rebuild gate, in one process. */
+#include "support/testing.h"
+
+#include "gate/gate_internal.h"
+#include "gate/gate_model.h"
+#include "support/require.h"
+
+enum {
+    KEY = 42,
+    LEASE = 100
+};
+
+static uint64_t storage[256];
+
+static ic_gate *make(size_t capacity)
+{
+    ic_gate_options options = {.capacity = capacity};
+    ic_gate *gate = NULL;
+
+    memset(storage, 0xa5, sizeof storage);
+    assert_ok(ic_gate_init(storage, sizeof storage, &options, &gate));
+    return gate;
+}
+
+static ic_gate_answer expect_for(ic_gate *gate, const ic_gate_request *request,
+                                 ic_gate_outcome outcome)
+{
+    ic_gate_answer answer;
+
+    assert_ok(ic_gate_claim(gate, request, &answer));
+    assert_int_equal(answer.outcome, outcome);
+    assert_sound(ic_gate_check(gate));
+    return answer;
+}
+
+static ic_gate_ticket expect(ic_gate *gate, uint64_t key, uint64_t now,
+                             ic_gate_outcome outcome)
+{
+    ic_gate_request request = {.key = key, .now = now, .lease = LEASE};
+
+    return expect_for(gate, &request, outcome).ticket;
+}
+
+static void bad_options_and_storage_are_refused(void **state)
+{
+    ic_gate_options options = {.capacity = IC_GATE_MAX_CAPACITY};
+    size_t size = ic_gate_size(NULL);
+    ic_gate *gate = NULL;
+
+    (void)state;
+    assert_int_not_equal(ic_gate_size(&options), 0);
+    options.capacity++;
+    assert_int_equal(ic_gate_size(&options), 0);
+    assert_int_equal(ic_gate_init(storage, SIZE_MAX, &options, &gate),
+                     IC_TOO_LARGE);
+    assert_int_equal(ic_gate_init(NULL, size, NULL, &gate), IC_INVALID);
+    assert_int_equal(ic_gate_init(storage, size - 1, NULL, &gate), IC_INVALID);
+    assert_int_equal(ic_gate_init((char *)storage + 4, size, NULL, &gate),
+                     IC_INVALID);
+    assert_null(gate);
+}
+
+static void attach_takes_a_whole_gate_at_any_address(void **state)
+{
+    uint64_t elsewhere[256];
+    size_t size = ic_gate_size(NULL);
+    ic_gate *gate = NULL;
+    ic_gate_ticket ticket;
+
+    (void)state;
+    assert_ok(ic_gate_init(storage, size, NULL, &gate));
+    ticket = expect(gate, KEY, 0, IC_GATE_LEAD);
+    memcpy(elsewhere, storage, sizeof storage);
+    memset(storage, 0, sizeof storage);
+    assert_int_equal(ic_gate_attach(storage, size, &gate), IC_INVALID);
+    assert_int_equal(ic_gate_attach(elsewhere, 8, &gate), IC_INVALID);
+    assert_int_equal(ic_gate_attach(elsewhere, size - 1, &gate), IC_INVALID);
+    assert_ok(ic_gate_attach(elsewhere, size, &gate));
+    assert_ok(ic_gate_publish(gate, ticket));
+}
+
+static void one_leads_and_the_others_reuse_its_result(void **state)
+{
+    ic_gate *gate = make(4);
+    ic_gate_ticket ticket = expect(gate, KEY, 0, IC_GATE_LEAD);
+    ic_gate_ticket found = 0;
+
+    (void)state;
+    expect(gate, KEY, LEASE - 1, IC_GATE_WAIT);
+    assert_int_equal(ic_gate_find(gate, KEY, &found), IC_NOT_FOUND);
+    assert_ok(ic_gate_publish(gate, ticket));
+    assert_int_equal(expect(gate, KEY, UINT64_MAX, IC_GATE_READY), ticket);
+
+    /* An exit hook that abandons blindly does not undo the publication. */
+    assert_int_equal(ic_gate_abandon(gate, ticket), IC_STALE);
+    assert_int_equal(ic_gate_publish(gate, ticket), IC_STALE);
+    assert_ok(ic_gate_find(gate, KEY, &found));
+    assert_int_equal(found, ticket);
+}
+
+/* field report 15: a leader that never comes back must not block its key. */
+static void a_late_leader_cannot_disturb_its_successor(void **state)
+{
+    ic_gate *gate = make(4);
+    ic_gate_ticket stalled = expect(gate, KEY, 0, IC_GATE_LEAD);
+    ic_gate_ticket successor = expect(gate, KEY, LEASE, IC_GATE_LEAD);
+
+    (void)state;
+    assert_true(successor > stalled);
+    assert_int_equal(ic_gate_publish(gate, stalled), IC_STALE);
+    assert_int_equal(ic_gate_abandon(gate, stalled), IC_STALE);
+    expect(gate, KEY, LEASE, IC_GATE_WAIT);
+    assert_ok(ic_gate_publish(gate, successor));
+    assert_int_equal(expect(gate, KEY, LEASE, IC_GATE_READY), successor);
+}
+
+/* field report 15: work built from what has since changed. */
+static void an_invalidated_build_cannot_be_published(void **state)
+{
+    ic_gate *gate = make(1);
+    ic_gate_ticket first = expect(gate, KEY, 0, IC_GATE_LEAD);
+    ic_gate_ticket second;
+
+    (void)state;
+    ic_gate_invalidate(gate, KEY);
+    assert_int_equal(ic_gate_publish(gate, first), IC_STALE);
+    second = expect(gate, KEY, 0, IC_GATE_LEAD);
+    assert_int_equal(ic_gate_publish(gate, first), IC_STALE);
+    ic_gate_invalidate_all(gate);
+    assert_int_equal(ic_gate_publish(gate, second), IC_STALE);
+    assert_ok(ic_gate_publish(gate, expect(gate, KEY, 0, IC_GATE_LEAD)));
+}
+
+/* field report 15: a waiter's clean-up must not release the leader's claim. */
+static void a_waiter_that_gives_up_releases_nothing(void **state)
+{
+    ic_gate *gate = make(1);
+    ic_gate_ticket leader = expect(gate, KEY, 0, IC_GATE_LEAD);
+
+    (void)state;
+    assert_int_equal(ic_gate_abandon(gate, expect(gate, KEY, 1, IC_GATE_WAIT)),
+                     IC_STALE);
+    assert_int_equal(ic_gate_abandon(gate, UINT64_MAX), IC_STALE);
+    assert_int_equal(ic_gate_abandon(gate, leader + 1), IC_STALE);
+    expect(gate, KEY, 2, IC_GATE_WAIT);
+    assert_ok(ic_gate_abandon(gate, leader));
+    expect(gate, KEY, 3, IC_GATE_LEAD);
+}
+
+static void the_leaders_lease_governs_and_saturates(void **state)
+{
+    ic_gate *gate = make(4);
+    ic_gate_request request = {.key = KEY, .now = 10};
+    ic_gate_answer answer;
+
+    (void)state;
+    assert_int_equal(ic_gate_claim(gate, &request, &answer), IC_INVALID);
+    assert_int_equal(ic_gate_count(gate), 0);
+    request.lease = UINT64_MAX;
+    assert_int_equal(expect_for(gate, &request, IC_GATE_LEAD).deadline,
+                     UINT64_MAX);
+    request.now = UINT64_MAX - 1;
+    request.lease = 1;
+    assert_int_equal(expect_for(gate, &request, IC_GATE_WAIT).deadline,
+                     UINT64_MAX);
+}
+
+static void a_cheap_rebuild_never_waits(void **state)
+{
+    ic_gate *gate = make(4);
+    ic_gate_request cheap = {.key = KEY, .lease = LEASE, .cheap = true};
+    ic_gate_ticket ticket = expect_for(gate, &cheap, IC_GATE_LEAD).ticket;
+
+    (void)state;
+    expect_for(gate, &cheap, IC_GATE_BUILD_ALONE);
+    assert_ok(ic_gate_publish(gate, ticket));
+    expect_for(gate, &cheap, IC_GATE_READY);
+}
+
+static void keys_are_independent_until_the_table_is_full(void **state)
+{
+    ic_gate *gate = make(0);
+
+    (void)state;
+    for (uint64_t key = 0; key < 64; key++)
+        assert_ok(ic_gate_publish(gate, expect(gate, key, 0, IC_GATE_LEAD)));
+    expect(gate, 64, UINT64_MAX, IC_GATE_BUILD_ALONE);
+    ic_gate_invalidate(gate, 64);
+    assert_int_equal(ic_gate_count(gate), 64);
+
+    /* Places are reused for ever. */
+    for (uint64_t key = 64; key < 200; key++) {
+        ic_gate_invalidate(gate, key - 64);
+        assert_ok(ic_gate_publish(gate, expect(gate, key, 0, IC_GATE_LEAD)));
+        expect(gate, key - 63, 0, IC_GATE_READY);
+    }
+}
+
+static void only_a_full_table_drops_an_expired_build(void **state)
+{
+    (void)state;
+    for (uint64_t other = 0; other < 8; other++) {
+        ic_gate *gate = make(2);
+        ic_gate_ticket slow = expect(gate, KEY, 0, IC_GATE_LEAD);
+        ic_gate_ticket dead = expect(gate, other, LEASE, IC_GATE_LEAD);
+
+        assert_ok(ic_gate_publish(gate, slow));
+        expect(gate, KEY + 1, 2 * LEASE - 1, IC_GATE_BUILD_ALONE);
+        expect(gate, KEY + 1, 2 * LEASE, IC_GATE_LEAD);
+        assert_int_equal(ic_gate_publish(gate, dead), IC_STALE);
+        expect(gate, KEY, 2 * LEASE, IC_GATE_READY);
+    }
+}
+
+/* Take a claim back to before it was turned into a build. */
+static void undo_last_step(ic_gate *gate, ic_gate_ticket ticket)
+{
+    ic_store64(&gate->slots[ic_gate_index(ticket)].state,
+               ic_gate_pack(ic_gate_number(ticket), IC_GATE_DRAFT));
+}
+
+static void a_claim_granted_to_the_dead_is_completed(void **state)
+{
+    ic_gate *gate = make(2);
+
+    (void)state;
+    undo_last_step(gate, expect(gate, KEY, 0, IC_GATE_LEAD));
+    expect(gate, KEY, LEASE - 1, IC_GATE_WAIT);
+    expect(gate, KEY, LEASE, IC_GATE_LEAD);
+}
+
+static void the_drafts_of_the_dead_are_reclaimed(void **state)
+{
+    ic_gate *gate = make(1);
+    ic_gate_ticket before = ic_load64(&gate->latest);
+    ic_gate_ticket dead = expect(gate, KEY, 0, IC_GATE_LEAD);
+
+    (void)state;
+    undo_last_step(gate, dead);
+    ic_store64(&gate->latest, before);
+    assert_true(expect(gate, KEY + 1, 0, IC_GATE_LEAD) > dead);
+}
+
+static void a_valid_result_is_only_read(void **state)
+{
+    ic_gate *gate = make(4);
+    uint64_t before[256];
+
+    (void)state;
+    assert_ok(ic_gate_publish(gate, expect(gate, KEY, 0, IC_GATE_LEAD)));
+    undo_last_step(gate, expect(gate, KEY + 1, 0, IC_GATE_LEAD));
+    memcpy(before, storage, sizeof storage);
+    expect(gate, KEY, 0, IC_GATE_READY);
+    assert_memory_equal(storage, before, sizeof storage);
+}
+
+static void tickets_run_out_rather_than_repeat(void **state)
+{
+    ic_gate *gate = make(4);
+
+    (void)state;
+    ic_store64(&gate->latest,
+               ic_gate_pack(IC_GATE_LAST_NUMBER - 1, IC_GATE_NO_SLOT));
+    assert_ok(ic_gate_publish(gate, expect(gate, KEY, 0, IC_GATE_LEAD)));
+    expect(gate, KEY + 1, 0, IC_GATE_BUILD_ALONE);
+    expect(gate, KEY, 0, IC_GATE_READY);
+}
+
+static void check_names_damage(void **state)
+{
+    ic_gate *gate = make(2);
+    size_t used = ic_gate_index(expect(gate, KEY, 0, IC_GATE_LEAD));
+    ic_gate_slot *other = &gate->slots[1 - used];
+
+    (void)state;
+    *other = gate->slots[used];
+    assert_fault(ic_gate_check(gate), "two slots");
+    ic_store64(&other->state, ic_gate_pack(2, IC_GATE_VALID));
+    assert_fault(ic_gate_check(gate), "never granted");
+    ic_store64(&other->state, ic_gate_pack(0, IC_GATE_VALID + 1));
+    assert_fault(ic_gate_check(gate), "no known phase");
+    ic_store64(&gate->latest, ic_gate_pack(1, 2));
+    assert_fault(ic_gate_check(gate), "names no slot");
+    gate->header.capacity = 0;
+    assert_fault(ic_gate_check(gate), "header");
+}
+
+static void invalidate_a_key(void *gate)
+{
+    ic_gate_invalidate(gate, KEY);
+}
+
+static void a_gate_must_have_been_made(void **state)
+{
+    ic_gate *gate = make(2);
+
+    (void)state;
+    assert_false(breaks_precondition(invalidate_a_key, gate));
+    ic_shared_withdraw(&gate->header);
+    assert_true(breaks_precondition(invalidate_a_key, gate));
+}
+
+static void agrees_with_the_model(void **state)
+{
+    (void)state;
+    run_seeded(gate_model_run, 100, 2000);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(bad_options_and_storage_are_refused),
+        cmocka_unit_test(attach_takes_a_whole_gate_at_any_address),
+        cmocka_unit_test(one_leads_and_the_others_reuse_its_result),
+        cmocka_unit_test(a_late_leader_cannot_disturb_its_successor),
+        cmocka_unit_test(an_invalidated_build_cannot_be_published),
+        cmocka_unit_test(a_waiter_that_gives_up_releases_nothing),
+        cmocka_unit_test(the_leaders_lease_governs_and_saturates),
+        cmocka_unit_test(a_cheap_rebuild_never_waits),
+        cmocka_unit_test(keys_are_independent_until_the_table_is_full),
+        cmocka_unit_test(only_a_full_table_drops_an_expired_build),
+        cmocka_unit_test(a_claim_granted_to_the_dead_is_completed),
+        cmocka_unit_test(the_drafts_of_the_dead_are_reclaimed),
+        cmocka_unit_test(a_valid_result_is_only_read),
+        cmocka_unit_test(tickets_run_out_rather_than_repeat),
+        cmocka_unit_test(check_names_damage),
+        cmocka_unit_test(a_gate_must_have_been_made),
+        cmocka_unit_test(agrees_with_the_model),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

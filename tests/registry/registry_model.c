@@ -1,0 +1,371 @@
+/*
+ * The model is a list of every registration ever made. Each callback checks
+ * that it is the one due, and then performs operations of its own, or throws.
+ */
+#include "registry/registry_model.h"
+
+#include <stdlib.h>
+
+#include "invalcore/registry.h"
+#include "support/faulty_allocator.h"
+#include "support/require.h"
+
+#define MAX_REGISTRATIONS 400
+#define MAX_MESSAGES 300
+#define MAX_NESTING 4
+#define BUCKETS 6
+#define ROUTES 3
+#define NO_BUCKET UINT32_MAX
+
+typedef struct registration {
+    struct world *world;
+    ic_registry_token token;
+    uint32_t bucket;
+    bool live;
+} registration;
+
+typedef struct stream {
+    ic_message messages[MAX_MESSAGES];
+    size_t count;
+    const ic_registry_routing *routing;
+    bool has_cursor;
+    size_t cursor;
+    size_t expected_cursor;
+    size_t asked; /* `accepts` is done with the messages before this */
+} stream;
+
+/* One dispatch or reset under way. */
+typedef struct pass {
+    stream *stream; /* for a batch dispatch */
+    const ic_message *message;
+    uint32_t first_bucket;
+    uint32_t bucket_count;
+    size_t next_registration;
+    size_t made_before; /* registrations, when the pass began */
+    jmp_buf landing;
+} pass;
+
+typedef struct world {
+    choices *source;
+    faulty_allocator faulty;
+    ic_registry *registry;
+    bool defers;
+    registration registrations[MAX_REGISTRATIONS];
+    size_t made;
+    size_t live;
+    size_t reserved;
+    ic_registry_route routes[ROUTES];
+    ic_registry_routing routings[3];
+    pass passes[MAX_NESTING];
+    stream streams[MAX_NESTING];
+    size_t nesting;
+} world;
+
+static void operate(world *w);
+
+static bool is_local(void *context, const ic_message *message)
+{
+    world *w = context;
+    stream *s = w->passes[w->nesting - 1].stream;
+    size_t index = (size_t)(message - s->messages);
+
+    REQUIRE(index >= s->asked);
+    s->asked = index + 1;
+    return message->database != 0;
+}
+
+static uint32_t route(const ic_registry_routing *routing,
+                      const ic_message *message)
+{
+    const ic_registry_route *chosen;
+
+    if (routing != NULL && routing->accepts != NULL && message->database == 0)
+        return NO_BUCKET;
+    if (routing == NULL || routing->routes == NULL)
+        return message->id;
+    if (message->kind >= routing->route_count)
+        return NO_BUCKET;
+    chosen = &routing->routes[message->kind];
+    if (chosen->id_count == 0)
+        return chosen->bucket;
+    return message->id < chosen->id_count ? chosen->bucket + message->id
+                                          : NO_BUCKET;
+}
+
+/* Who must be called next, or NULL if the pass must end. */
+static registration *advance(world *w, pass *p)
+{
+    for (;;) {
+        size_t reach = w->defers ? p->made_before : w->made;
+
+        while (p->bucket_count > 0 && p->next_registration < reach) {
+            registration *r = &w->registrations[p->next_registration++];
+
+            if (r->live && r->bucket >= p->first_bucket &&
+                r->bucket - p->first_bucket < p->bucket_count)
+                return r;
+        }
+        if (p->stream == NULL || p->stream->expected_cursor >= p->stream->count)
+            return NULL;
+        p->message = &p->stream->messages[p->stream->expected_cursor++];
+        p->first_bucket = route(p->stream->routing, p->message);
+        p->bucket_count = p->first_bucket < BUCKETS;
+        p->next_registration = 0;
+        p->made_before = w->made;
+    }
+}
+
+static void require_cursor(const pass *p)
+{
+    if (p->stream != NULL && p->stream->has_cursor)
+        REQUIRE(p->stream->cursor == p->stream->expected_cursor);
+}
+
+static void unregister(world *w, registration *r)
+{
+    REQUIRE(ic_registry_unregister(w->registry, r->token) ==
+            (r->live ? IC_OK : IC_STALE));
+    w->live -= r->live;
+    r->live = false;
+}
+
+static void hear(void *context, uint32_t bucket, const ic_message *message)
+{
+    registration *self = context;
+    world *w = self->world;
+    pass *p = &w->passes[w->nesting - 1];
+
+    REQUIRE(advance(w, p) == self);
+    REQUIRE(bucket == self->bucket);
+    REQUIRE((message == NULL) == (p->message == NULL));
+    require_cursor(p);
+
+    switch (choose_below(w->source, 32)) {
+    case 1:
+        longjmp(w->passes[choose_below(w->source, w->nesting)].landing, 1);
+    case 2:
+        unregister(w, self);
+        /* FALLTHROUGH */
+    case 3:
+    case 4:
+        for (uint64_t left = choose_below(w->source, 4); left > 0; left--)
+            operate(w);
+        break;
+    default:
+        break;
+    }
+    REQUIRE(message == NULL || (message->value == p->message->value &&
+                                message->id == p->message->id));
+}
+
+static void perform_pass(world *w, pass *p)
+{
+    stream *s = p->stream;
+
+    if (s != NULL)
+        ic_registry_dispatch_batch(w->registry, s->routing, s->messages,
+                                   s->count, s->has_cursor ? &s->cursor : NULL);
+    else if (p->message != NULL)
+        ic_registry_dispatch(w->registry, p->first_bucket, *p->message);
+    else if (p->first_bucket == 0 && p->bucket_count >= BUCKETS)
+        ic_registry_reset(w->registry);
+    else
+        ic_registry_reset_range(w->registry, p->first_bucket, p->bucket_count);
+    REQUIRE(advance(w, p) == NULL);
+}
+
+static void fill_stream(world *w, stream *s)
+{
+    uint64_t routing = choose_below(w->source, 4);
+    uint64_t bits = choose_below(w->source, 256);
+
+    s->count =
+        choose_below(w->source, choose_below(w->source, 8) ? 8 : MAX_MESSAGES);
+    for (size_t i = 0; i < s->count; i++) {
+        bits = bits * 6364136223846793005U + 1;
+        /* Long streams are mostly unheard, or they would use all choices. */
+        s->messages[i] = (ic_message){
+            .kind = (uint16_t)((bits >> 20) % (ROUTES + 1 + s->count / 8)),
+            .id = (uint16_t)((bits >> 35) % (BUCKETS + 1 + s->count / 8)),
+            .database = (uint32_t)(bits >> 62),
+            .value = i};
+    }
+    s->routing = routing < 3 ? &w->routings[routing] : NULL;
+    s->has_cursor = choose_bool(w->source);
+    s->cursor = s->has_cursor ? choose_below(w->source, 3) : 0;
+    s->expected_cursor = s->cursor;
+    s->asked = s->cursor;
+}
+
+static void plan_pass(world *w, pass *p)
+{
+    stream *own = &w->streams[w->nesting];
+    stream *outer = w->nesting > 0 ? p[-1].stream : NULL;
+
+    *p = (pass){.first_bucket = (uint32_t)choose_below(w->source, BUCKETS + 2),
+                .made_before = w->made};
+    switch (choose_below(w->source, 5)) {
+    case 0:
+        p->bucket_count = (uint32_t)choose_u64(w->source);
+        p->first_bucket /= 2;
+        break;
+    case 1:
+    case 2:
+        own->messages[0] = (ic_message){.value = choose_u64(w->source)};
+        p->message = &own->messages[0];
+        p->bucket_count = 1;
+        break;
+    default:
+        if (outer != NULL && outer->has_cursor && choose_bool(w->source)) {
+            p->stream = outer;
+        } else {
+            fill_stream(w, own);
+            p->stream = own;
+        }
+    }
+}
+
+static void dispatch(world *w)
+{
+    const size_t nesting = w->nesting;
+
+    if (nesting == MAX_NESTING)
+        return;
+    plan_pass(w, &w->passes[nesting]);
+    w->nesting++;
+    if (setjmp(w->passes[nesting].landing) == 0)
+        perform_pass(w, &w->passes[nesting]);
+    require_cursor(&w->passes[nesting]);
+    w->nesting = nesting;
+}
+
+static ic_status add_registration(world *w)
+{
+    registration *r = &w->registrations[w->made];
+    ic_status status;
+
+    if (w->made == MAX_REGISTRATIONS)
+        return IC_OK;
+    *r = (registration){.world = w,
+                        .bucket = (uint32_t)choose_below(w->source, BUCKETS),
+                        .live = true};
+    w->faulty.forbidden = w->live < ic_registry_get_stats(w->registry).capacity;
+    status = ic_registry_register(w->registry, r->bucket, hear, r, &r->token);
+    if (status == IC_OK) {
+        REQUIRE(r->token > (w->made > 0 ? r[-1].token : 0));
+        w->made++;
+        w->live++;
+    }
+    return status;
+}
+
+static ic_status reserve(world *w)
+{
+    size_t count = choose_below(w->source, 64);
+    ic_status status = ic_registry_reserve(w->registry, count);
+
+    if (status == IC_OK && count > w->reserved)
+        w->reserved = count;
+    return status;
+}
+
+static ic_status shrink(world *w)
+{
+    w->reserved = 0;
+    return ic_registry_shrink(w->registry);
+}
+
+/* Perform `operation`, whose allocation may fail either way. */
+static void attempt(world *w, ic_status (*operation)(world *))
+{
+    const uint64_t fate = choose_below(w->source, 8);
+    const size_t failures = w->faulty.failures;
+
+    w->faulty.forbidden = false;
+    w->faulty.fail_at = fate >= 6 ? w->faulty.requests + 1 : 0;
+    w->faulty.throws = fate == 7;
+    if (setjmp(w->faulty.landing) == 0) {
+        ic_status status = operation(w);
+
+        REQUIRE(status ==
+                (w->faulty.failures > failures ? IC_NO_MEMORY : IC_OK));
+    }
+    w->faulty.forbidden = true;
+}
+
+static void compare(const world *w)
+{
+    ic_registry_stats stats = ic_registry_get_stats(w->registry);
+    size_t lengths[BUCKETS + 1] = {0};
+    size_t in_use = 0;
+    size_t longest = 0;
+
+    REQUIRE_SOUND(ic_registry_check(w->registry));
+    for (size_t i = 0; i < w->made; i++)
+        lengths[w->registrations[i].bucket] += w->registrations[i].live;
+    for (uint32_t bucket = 0; bucket <= BUCKETS; bucket++) {
+        REQUIRE(ic_registry_has_callbacks(w->registry, bucket) ==
+                (lengths[bucket] > 0));
+        in_use += lengths[bucket] > 0;
+        if (lengths[bucket] > longest)
+            longest = lengths[bucket];
+    }
+    REQUIRE(ic_registry_count(w->registry) == w->live);
+    REQUIRE(stats.capacity >= w->live && stats.capacity >= w->reserved);
+    REQUIRE(stats.bytes == w->faulty.live_bytes);
+    REQUIRE(stats.buckets_in_use == in_use && stats.longest_bucket == longest);
+}
+
+static void operate(world *w)
+{
+    uint64_t choice = choose_below(w->source, 64);
+
+    if (choice < 24) {
+        attempt(w, add_registration);
+    } else if (choice < 42) {
+        size_t age = choose_below(w->source, 16);
+
+        if (age < w->made)
+            unregister(w, &w->registrations[w->made - 1 - age]);
+    } else if (choice < 59) {
+        dispatch(w);
+    } else if (choice < 63) {
+        attempt(w, choice < 61 ? reserve : shrink);
+    } else {
+        ic_registry_clear(w->registry);
+        for (size_t i = 0; i < w->made; i++)
+            w->registrations[i].live = false;
+        w->live = 0;
+    }
+    compare(w);
+}
+
+void registry_model_run(choices *source)
+{
+    world *w = calloc(1, sizeof *w);
+    ic_registry_options options = {.bucket_count = BUCKETS};
+
+    REQUIRE(w != NULL);
+    w->source = source;
+    for (size_t kind = 0; kind < ROUTES; kind++) {
+        w->routes[kind].bucket = (uint32_t)choose_below(source, BUCKETS + 1);
+        w->routes[kind].id_count = (uint32_t)choose_below(source, 4) * 2;
+    }
+    w->routings[0] =
+        (ic_registry_routing){.routes = w->routes, .route_count = ROUTES};
+    w->routings[1] = w->routings[0];
+    for (size_t i = 1; i < 3; i++) {
+        w->routings[i].accepts = is_local;
+        w->routings[i].context = w;
+    }
+
+    w->defers = options.defer_new_callbacks = choose_bool(source);
+    options.allocator = faulty_interface(&w->faulty);
+    REQUIRE(ic_registry_create(&options, &w->registry) == IC_OK);
+    w->faulty.forbidden = true;
+    while (choices_left(source))
+        operate(w);
+    ic_registry_destroy(w->registry);
+    REQUIRE(w->faulty.live_blocks == 0);
+    free(w);
+}

@@ -1,0 +1,222 @@
+/* The table of scan hints and its cursor, in one process. */
+#include "support/testing.h"
+
+#include "scanhint/scanhint_model.h"
+#include "support/require.h"
+#include "scanhint/scanhint_internal.h"
+
+static uint64_t storage[128];
+
+static ic_scanhint *make(const ic_scanhint_options *options)
+{
+    ic_scanhint *table = NULL;
+
+    memset(storage, 0xa5, sizeof storage);
+    assert_ok(ic_scanhint_init(storage, sizeof storage, options, &table));
+    return table;
+}
+
+/* Scan at most `limit` blocks, and return the first. */
+static uint64_t scan(ic_scanhint *table, uint64_t key, uint64_t blocks,
+                     ic_scanhint_mode mode, uint64_t limit)
+{
+    ic_scanhint_cursor cursor;
+    uint64_t first = 0;
+    uint64_t block;
+
+    ic_scanhint_begin(table, key, blocks, mode, &cursor);
+    assert_true(ic_scanhint_next(&cursor, &first));
+    while (--limit > 0 && ic_scanhint_next(&cursor, &block))
+        assert_int_not_equal(block, first);
+    return first;
+}
+
+static void bad_options_and_storage_are_refused(void **state)
+{
+    ic_scanhint_options options = {.capacity = IC_SCANHINT_MAX_CAPACITY};
+    size_t size = ic_scanhint_size(NULL);
+    ic_scanhint *table = NULL;
+
+    (void)state;
+    assert_int_not_equal(ic_scanhint_size(&options), 0);
+    options.capacity++;
+    assert_int_equal(ic_scanhint_size(&options), 0);
+    options.capacity = SIZE_MAX;
+    assert_int_equal(ic_scanhint_init(storage, SIZE_MAX, &options, &table),
+                     IC_TOO_LARGE);
+    assert_int_equal(ic_scanhint_init(NULL, size, NULL, &table), IC_INVALID);
+    assert_int_equal(ic_scanhint_init(storage, size - 1, NULL, &table),
+                     IC_INVALID);
+    assert_int_equal(ic_scanhint_init((char *)storage + 4, size, NULL, &table),
+                     IC_INVALID);
+    assert_null(table);
+}
+
+static void attach_takes_a_whole_table_at_any_address(void **state)
+{
+    uint64_t elsewhere[128];
+    size_t size = ic_scanhint_size(NULL);
+    ic_scanhint *table = make(NULL);
+
+    (void)state;
+    assert_true(ic_scanhint_report(table, 7, 32));
+    memcpy(elsewhere, storage, sizeof storage);
+    memset(storage, 0, sizeof storage);
+    assert_int_equal(ic_scanhint_attach(storage, size, &table), IC_INVALID);
+    assert_int_equal(ic_scanhint_attach(elsewhere, 8, &table), IC_INVALID);
+    assert_int_equal(ic_scanhint_attach(elsewhere, size - 1, &table),
+                     IC_INVALID);
+    assert_ok(ic_scanhint_attach(elsewhere, size, &table));
+    assert_int_equal(ic_scanhint_find(table, 7, 100), 32);
+}
+
+static void by_default_every_sixteenth_block_is_reported(void **state)
+{
+    ic_scanhint *table = make(NULL);
+
+    (void)state;
+    for (uint64_t block = 0; block < 100; block++) {
+        assert_int_equal(ic_scanhint_report(table, 7, block), block % 16 == 0);
+        assert_int_equal(ic_scanhint_find(table, 7, 100), block / 16 * 16);
+    }
+}
+
+static void a_hint_past_the_end_gives_zero(void **state)
+{
+    ic_scanhint *table = make(NULL);
+
+    (void)state;
+    assert_true(ic_scanhint_report(table, 7, 64));
+    assert_int_equal(ic_scanhint_find(table, 7, 65), 64);
+    assert_int_equal(ic_scanhint_find(table, 7, 64), 0);
+    assert_int_equal(ic_scanhint_find(table, 7, 0), 0);
+    assert_int_equal(ic_scanhint_find(table, 8, 65), 0);
+    assert_int_equal(scan(table, 7, 64, IC_SCANHINT_JOIN, 1), 0);
+}
+
+static void the_least_recent_of_twenty_is_forgotten(void **state)
+{
+    ic_scanhint *table = make(NULL);
+
+    (void)state;
+    for (uint64_t key = 0; key < 20; key++)
+        assert_true(ic_scanhint_report(table, key, 16));
+    assert_true(ic_scanhint_report(table, 0, 16));
+    assert_true(ic_scanhint_report(table, 20, 16));
+    for (uint64_t key = 0; key <= 20; key++)
+        assert_int_equal(ic_scanhint_find(table, key, 100), key == 1 ? 0 : 16);
+}
+
+static void a_cursor_covers_each_block_once_from_any_start(void **state)
+{
+    ic_scanhint_options options = {.report_interval = 1};
+    ic_scanhint *table = make(&options);
+
+    (void)state;
+    for (uint64_t blocks = 0; blocks <= 20; blocks++) {
+        for (uint64_t hint = 0; hint <= blocks; hint++) {
+            uint64_t start = hint < blocks ? hint : 0;
+            ic_scanhint_cursor cursor;
+            uint64_t block;
+
+            assert_true(ic_scanhint_report(table, 7, hint));
+            ic_scanhint_begin(table, 7, blocks, IC_SCANHINT_JOIN, &cursor);
+            for (uint64_t i = 0; i < blocks; i++) {
+                assert_true(ic_scanhint_next(&cursor, &block));
+                assert_int_equal(block, (start + i) % blocks);
+            }
+            assert_false(ic_scanhint_next(&cursor, &block));
+            assert_false(ic_scanhint_next(&cursor, &block));
+            assert_int_equal(ic_scanhint_find(table, 7, blocks), start);
+        }
+    }
+}
+
+static void opted_out_and_small_scans_ignore_the_hints(void **state)
+{
+    ic_scanhint_options options = {.join_above = 100};
+    ic_scanhint *table = make(&options);
+    uint64_t before[128];
+
+    (void)state;
+    assert_int_equal(scan(table, 7, 101, IC_SCANHINT_JOIN, 50), 0);
+    memcpy(before, storage, sizeof storage);
+    assert_int_equal(scan(table, 7, 101, IC_SCANHINT_OPT_OUT, 20), 0);
+    assert_int_equal(scan(table, 7, 100, IC_SCANHINT_JOIN, 20), 0);
+    assert_memory_equal(storage, before, sizeof storage);
+    assert_int_equal(scan(table, 7, 101, IC_SCANHINT_JOIN, 1), 48);
+}
+
+static void a_second_slot_for_a_key_ages_out(void **state)
+{
+    ic_scanhint_options options = {.capacity = 2};
+    ic_scanhint *table = make(&options);
+
+    (void)state;
+    assert_true(ic_scanhint_report(table, 7, 16));
+    assert_true(ic_scanhint_report(table, 8, 32));
+    /* As two first reports can leave it. */
+    ic_store64(&table->slots[1].key, 7);
+    assert_true(ic_scanhint_report(table, 7, 48));
+    assert_true(ic_scanhint_report(table, 9, 64));
+    assert_int_equal(ic_scanhint_find(table, 7, 100), 48);
+    assert_int_equal(ic_scanhint_find(table, 9, 100), 64);
+}
+
+static void check_names_damage(void **state)
+{
+    ic_scanhint *table = make(NULL);
+
+    (void)state;
+    assert_sound(ic_scanhint_check(table));
+    ic_store64(&table->slots[19].block, 16);
+    assert_fault(ic_scanhint_check(table), "unused slot");
+    ic_store64(&table->slots[19].block, 17);
+    assert_fault(ic_scanhint_check(table), "between report intervals");
+    table->report_interval = 0;
+    assert_fault(ic_scanhint_check(table), "header");
+    make(NULL)->header.capacity = 0;
+    assert_fault(ic_scanhint_check(table), "header");
+}
+
+static void begin_a_scan(void *table)
+{
+    ic_scanhint_cursor cursor;
+
+    ic_scanhint_begin(table, 1, 100, IC_SCANHINT_JOIN, &cursor);
+}
+
+static void a_table_must_have_been_made(void **state)
+{
+    ic_scanhint *table = make(NULL);
+
+    (void)state;
+    assert_false(breaks_precondition(begin_a_scan, table));
+    ic_shared_withdraw(&table->header);
+    assert_true(breaks_precondition(begin_a_scan, table));
+}
+
+static void agrees_with_the_model(void **state)
+{
+    (void)state;
+    run_seeded(scanhint_model_run, 100, 1500);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(bad_options_and_storage_are_refused),
+        cmocka_unit_test(attach_takes_a_whole_table_at_any_address),
+        cmocka_unit_test(by_default_every_sixteenth_block_is_reported),
+        cmocka_unit_test(a_hint_past_the_end_gives_zero),
+        cmocka_unit_test(the_least_recent_of_twenty_is_forgotten),
+        cmocka_unit_test(a_cursor_covers_each_block_once_from_any_start),
+        cmocka_unit_test(opted_out_and_small_scans_ignore_the_hints),
+        cmocka_unit_test(a_second_slot_for_a_key_ages_out),
+        cmocka_unit_test(check_names_damage),
+        cmocka_unit_test(a_table_must_have_been_made),
+        cmocka_unit_test(agrees_with_the_model),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,33 @@
+/*
+ * steps.h - counting work, for the tests of stated costs.
+ *
+ * A step is a basic block. A test_*_costs.c and its part are compiled to count
+ * them, so no loop can hide. What libc does, such as a memcpy, is not counted.
+ */
+#ifndef TESTS_STEPS_H
+#define TESTS_STEPS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Count from zero again, to leave out a scenario's set-up. */
+void steps_restart(void);
+
+uint64_t steps_taken(void);
+
+/* Works at size `n`, and returns steps_taken(). */
+typedef uint64_t (*steps_scenario)(size_t n);
+
+/*
+ * Fail the test unless the scenario takes under twice the steps at 10n as at
+ * n, or under twice as many for each of its n items. A logarithm passes.
+ */
+#define assert_constant_steps(scenario, n) \
+    steps_compare(#scenario, (scenario), (n), 1)
+#define assert_linear_steps(scenario, n) \
+    steps_compare(#scenario, (scenario), (n), 10)
+
+void steps_compare(const char *name, steps_scenario scenario, size_t n,
+                   unsigned expected_ratio);
+
+#endif
