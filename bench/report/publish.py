@@ -41,6 +41,15 @@ def check_run(run: Run) -> None:
         raise ReportError("a run with --trace or --limit cannot be published")
 
 
+def picture(run: Run, headlines: Headlines) -> str:
+    for plot in headlines.panels:
+        panels = plots.panels_of(plot, run)
+        if not panels or len(panels[0].lines) < 2:
+            raise ReportError(f"headlines.toml: '{plot.title}' has no sweep "
+                              "of two contenders")
+    return plots.render(plots.titled_panels(headlines.panels, run))
+
+
 def block(title: str, note: str, table: Table) -> list[str]:
     return [title, note, table.markdown()] if table.rows else []
 
@@ -83,8 +92,7 @@ def publish(root: Path, parts: list[Part], run: Run,
             headlines: Headlines) -> None:
     """Nothing is written unless all three files can be made."""
     check_run(run)
-    files = {root / "docs" / PLOT: plots.render(
-        plots.titled_panels(headlines.panels, run))}
+    files = {root / "docs" / PLOT: picture(run, headlines)}
     for name, compose in zip(DOCUMENTS, (readme, manual)):
         before, after = surroundings(root / name)
         files[root / name] = "\n\n".join(

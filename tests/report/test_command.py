@@ -213,6 +213,15 @@ class Command(unittest.TestCase):
                         str(self.root / "out/results.json"))
         self.assertEqual([self.read(name) for name in names], published)
 
+    def test_a_saved_run_without_a_panel_is_not_published(self):
+        self.run_report(0, "--full")
+        for headlines in (HEADLINES.replace("sample/sum", "sample/other"),
+                          HEADLINES + "contenders = 'before'"):
+            self.write("bench/headlines.toml", headlines)
+            self.assertIn("'Headline' has no sweep", self.run_report(
+                1, "--publish", "--from", str(self.root / "out/results.json")))
+            self.assertEqual(self.read("README.md"), DOCUMENT)
+
     def test_only_a_whole_sound_run_is_published(self):
         saved = str(self.root / "out/results.json")
         self.run_report(2, "--publish")
