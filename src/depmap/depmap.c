@@ -225,7 +225,8 @@ static ic_status ic_depmap_extend(ic_depmap *map, uint32_t owner, uint64_t key)
         if (status != IC_OK || ic_internal_depmap_has_pair(map, owner, value))
             return status;
     }
-    value = ic_depmap_find_or_add(&map->values, key);
+    if (value == IC_DEPMAP_NONE)
+        value = ic_depmap_find_or_add(&map->values, key);
     ic_depmap_link(map, owner, value, link, position);
     return IC_OK;
 }

@@ -63,7 +63,9 @@ ic_status ic_depmap_confirm_fill(const ic_depmap *map, ic_depmap_ticket ticket,
     IC_ASSERT(values != NULL || count == 0);
     if (map->head.clock - ticket > map->options.history)
         return IC_STALE;
-    for (size_t i = 0; i < count; i += IC_DEPMAP_CHUNK)
+    /* Building a chunk's set is most of the cost, so not for an idle ring. */
+    for (size_t i = 0; ticket != map->head.clock && i < count;
+         i += IC_DEPMAP_CHUNK)
         if (ic_depmap_in_history(map, ticket, values + i, count - i))
             return IC_STALE;
     /* A stale owner enters the ring only when it leaves the queue. */
