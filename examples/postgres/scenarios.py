@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
-from cluster import Cluster, ClusterError, Settings
+from cluster import Cluster, ClusterError, Session, Settings
 from measuring.cpu import cpu_clock
 from measuring.profile import Profile
 
@@ -93,6 +93,12 @@ class Scenario(ABC):
             sample.seconds = time.perf_counter() - start
             sample.cpu_seconds = clock() - cpu_start
 
+    def time_script(self, session: Session, script: str) -> Sample:
+        """Time a script and its backend. What it prints is the answer."""
+        with self.timing(session.pid) as sample:
+            sample.answer = session.script(script)
+        return sample
+
 
 class Decoding(Scenario):
     """Decodes the same WAL in a new backend each time."""
@@ -105,12 +111,12 @@ class Decoding(Scenario):
 
     def decode(self, cluster: Cluster, rows: int) -> Sample:
         with contextlib.closing(cluster.session()) as session:
-            with self.timing(session.pid) as sample:
-                sample.answer = session.script(
-                    "SELECT count(*) FILTER (WHERE data LIKE 'table %'),"
-                    " md5(string_agg(data, ',')) FROM"
-                    " pg_logical_slot_peek_changes('workload', NULL, NULL,"
-                    " 'include-xids', '0', 'skip-empty-xacts', '1')")
+            sample = self.time_script(
+                session,
+                "SELECT count(*) FILTER (WHERE data LIKE 'table %'),"
+                " md5(string_agg(data, ',')) FROM"
+                " pg_logical_slot_peek_changes('workload', NULL, NULL,"
+                " 'include-xids', '0', 'skip-empty-xacts', '1')")
         if not sample.answer.startswith(f"{rows}|"):
             raise ClusterError(f"decoded {sample.answer}, not {rows} rows")
         return sample

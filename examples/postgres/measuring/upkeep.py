@@ -71,6 +71,4 @@ class PrepareDiscard(Scenario):
         script = ("PREPARE once (int) AS SELECT t1.value FROM t0"
                   " JOIN t1 USING (id) WHERE t0.value = $1;"
                   "EXECUTE once (7); DEALLOCATE once;\n") * self.scaled(10_000)
-        with self.timing(self.session.pid) as sample:
-            sample.answer = self.session.script(script)
-        return sample
+        return self.time_script(self.session, script)

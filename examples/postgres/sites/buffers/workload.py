@@ -29,9 +29,7 @@ class Discarding(Scenario):
     def discard(self, cluster: Cluster, count: int) -> Sample:
         script = self.script(count)
         with contextlib.closing(cluster.session()) as session:
-            with self.timing(session.pid) as sample:
-                session.script(script)
-        return sample
+            return self.time_script(session, script)
 
     def script(self, count: int) -> str:
         return for_tables(count, self.statement)

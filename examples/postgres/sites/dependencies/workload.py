@@ -16,8 +16,7 @@ class Dependencies(Scenario):
         create_tables(cluster, count, rows=0)
         names = ", ".join(f"t{n}" for n in range(count))
         session = cluster.session()
-        with self.timing(session.pid) as sample:
-            session.script(f"DROP TABLE {names};")
+        sample = self.time_script(session, f"DROP TABLE {names};")
         sample.answer = session.sql(
             "SELECT (SELECT count(*) FROM pg_class),"
             " (SELECT count(*) FROM pg_type), count(*) FROM pg_depend")

@@ -24,8 +24,7 @@ class SetTablespace(Scenario):
         script = for_tables(
             self.count, f"ALTER TABLE {{}} SET TABLESPACE {self.spaces[0]}")
         self.spaces.reverse()
-        with self.timing(self.session.pid) as sample:
-            self.session.script(script)
+        sample = self.time_script(self.session, script)
         # The move copies the file, so an unflushed page loses its update.
         sample.answer = self.session.script(for_tables(
             self.count, "SELECT sum(value) FROM {}"))
@@ -48,8 +47,7 @@ class RestartIdentity(Scenario):
 
     def run(self, cluster: Cluster) -> Sample:
         script = for_tables(self.count, "TRUNCATE {} RESTART IDENTITY")
-        with self.timing(self.session.pid) as sample:
-            self.session.script(script)
+        sample = self.time_script(self.session, script)
         sample.answer = self.session.script(for_tables(
             self.count, "INSERT INTO {} DEFAULT VALUES RETURNING id"))
         return sample

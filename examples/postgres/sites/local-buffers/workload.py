@@ -23,6 +23,4 @@ class OnCommitDeleteRows(Scenario):
         # A page that survived its commit would hold the key already.
         script = (f"BEGIN; {for_tables(TABLES, 'INSERT INTO {} VALUES (1)')}"
                   "SELECT count(*) FROM t0; COMMIT;\n") * self.scaled(500)
-        with self.timing(self.session.pid) as sample:
-            sample.answer = self.session.script(script)
-        return sample
+        return self.time_script(self.session, script)

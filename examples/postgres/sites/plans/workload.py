@@ -43,10 +43,8 @@ class OwnTemporaryTables(CachedPlans):
     target = 5
 
     def run(self, cluster: Cluster) -> Sample:
-        with self.timing(self.session.pid) as sample:
-            sample.answer = self.session.script(
-                TEMP_TABLE * self.rounds + "EXECUTE s0(2);")
-        return sample
+        return self.time_script(
+            self.session, TEMP_TABLE * self.rounds + "EXECUTE s0(2);")
 
 
 class OthersTemporaryTables(CachedPlans):
@@ -84,7 +82,5 @@ class Functions(CachedPlans):
         return script + "".join(f"SELECT f{n}(1);\n" for n in range(count))
 
     def run(self, cluster: Cluster) -> Sample:
-        with self.timing(self.session.pid) as sample:
-            sample.answer = self.session.script(
-                "SELECT churn(1);\n" * self.rounds + "SELECT f0(2);")
-        return sample
+        return self.time_script(
+            self.session, "SELECT churn(1);\n" * self.rounds + "SELECT f0(2);")

@@ -22,13 +22,11 @@ class ExceptionBlocks(Scenario):
     def run(self, cluster: Cluster) -> Sample:
         create = "".join(TEMP_TABLE.replace("scratch", f"scratch{n}")
                          for n in range(TEMP_TABLES))
-        with self.timing(self.session.pid) as sample:
-            sample.answer = self.session.script(f"""
-                BEGIN; {create}
-                DO $$ BEGIN FOR n IN 1..{self.scaled(5000)} LOOP
-                    BEGIN INSERT INTO scratch0 VALUES (n);
-                    EXCEPTION WHEN unique_violation THEN NULL; END;
-                END LOOP; END $$;
-                SELECT count(*), sum(id) FROM scratch0;
-                COMMIT;""")
-        return sample
+        return self.time_script(self.session, f"""
+            BEGIN; {create}
+            DO $$ BEGIN FOR n IN 1..{self.scaled(5000)} LOOP
+                BEGIN INSERT INTO scratch0 VALUES (n);
+                EXCEPTION WHEN unique_violation THEN NULL; END;
+            END LOOP; END $$;
+            SELECT count(*), sum(id) FROM scratch0;
+            COMMIT;""")
