@@ -75,8 +75,7 @@ class Editor:
 
 def apply(path: str, text: str, edits: Iterable[Edit]) -> str:
     """The file with `edits`. Equal ones, such as an #include, count once."""
-    old = [line.rstrip("\r\n") for line in split_lines(text)]
-    endings = [line[len(bare):] for line, bare in zip(split_lines(text), old)]
+    old = split_lines(text)
     newline = marks.newline_of(text)
     new = []
     done = 0
@@ -84,12 +83,13 @@ def apply(path: str, text: str, edits: Iterable[Edit]) -> str:
     for edit in ordered:
         if edit.line < done:
             raise Refusal(f"{path}:{edit.line + 1}: two edits overlap")
-        new += [old[n] + endings[n] for n in range(done, edit.line)]
+        new += old[done:edit.line]
         if edit is ordered[0]:
             new.append(marks.NOTICE + newline)
         done = edit.line + edit.removed
-        new += [marks.replaced(old[n]) + endings[n]
-                for n in range(edit.line, done)]
+        for line in old[edit.line:done]:
+            bare = line.rstrip("\r\n")
+            new.append(marks.replaced(bare) + line[len(bare):])
         lines = list(edit.lines)
         # pgindent wants a blank line above a block comment.
         if done < len(old) and re.fullmatch(r"\s+/\*\s*", old[done]):
@@ -98,4 +98,4 @@ def apply(path: str, text: str, edits: Iterable[Edit]) -> str:
             if line:
                 blank = following == ""
                 new.append(marks.added(line, blank) + newline * (1 + blank))
-    return "".join(new + [old[n] + endings[n] for n in range(done, len(old))])
+    return "".join(new + old[done:])

@@ -201,9 +201,6 @@ class Statement(Scope):
     def after(self, *lines: str) -> None:
         self._add(self._editor.line_after(self.code), edits.AFTER, lines)
 
-    def replace(self, *lines: str) -> None:
-        self._replace(self.code, self._filled(lines))
-
     def replace_header(self, *lines: str) -> None:
         """Change which entries a loop visits, and keep its body."""
         self._replace_head(self._filled(lines))
@@ -232,12 +229,9 @@ class Statement(Scope):
                 self._file.source.text[head.end:with_brace.end]):
             head = with_brace
             lines[-1] += " {"
-        self._replace(head, lines)
-
-    def _replace(self, code: Code, lines: list[str]) -> None:
-        self._file.hooked.append(code)
+        self._file.hooked.append(head)
         self._brace()
-        self._editor.replace(code, lines)
+        self._editor.replace(head, lines)
 
     def _add(self, line: int, order: int, lines: Sequence[str]) -> None:
         self.allow()

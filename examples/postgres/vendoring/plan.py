@@ -49,6 +49,7 @@ def copy_and_wire(tree: Tree, given: Choice) -> Plan:
     choice = kept.amended(given)
     problems = Problems()
     accepted: dict[str, Wiring] = {}
+    edited: dict[str, str] = {}
     skipped = {}
     for site in (settings.SITE, *_chosen(tree, choice)):
         wiring = Wiring(site, tree, baseline.files)
@@ -57,7 +58,7 @@ def copy_and_wire(tree: Tree, given: Choice) -> Plan:
             for name in site.needs if name not in accepted]
         if not reasons:
             try:
-                _edited_files([*accepted.values(), wiring])
+                edited = _edited_files([*accepted.values(), wiring])
                 accepted[site.name] = wiring
             except Refusal as refusal:
                 reasons += refusal.args
@@ -72,7 +73,7 @@ def copy_and_wire(tree: Tree, given: Choice) -> Plan:
                     f"(to go on without that site, use --skip {site.name})")
         elif reasons:
             skipped[site.name] = reasons
-    wanted = {**baseline.changes, **_edited_files(accepted.values())}
+    wanted = {**baseline.changes, **edited}
     if choice.text() != kept.text():
         wanted[KEPT] = choice.text()
     sites = [wiring.site for wiring in accepted.values()

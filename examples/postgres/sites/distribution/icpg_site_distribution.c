@@ -124,7 +124,6 @@ void icpg_distribution_merge(struct icpg_distribution *merged, uint32 *count,
 
 void icpg_distribution_end(struct icpg_distribution *merged)
 {
-    if (merged->messages != NULL)
-        icpg_free(merged->messages);
+    icpg_free(merged->messages);
     merged->messages = NULL;
 }
