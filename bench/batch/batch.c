@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "batch/baselines/message_list.h"
-#include "registry/listeners.h"
 #include "invalcore/batch.h"
 #include "harness/bench.h"
 #include "support/random.h"

@@ -33,7 +33,6 @@ typedef struct pool_index {
 
 typedef struct full_pool {
     buffer_descriptor *descriptors;
-    size_t buffers;
     small_relation *small; /* in the order of dropping */
     copies cold_copies;    /* of the descriptors, once needed */
     pool_index indexes[2]; /* without and with a summary */
@@ -109,7 +108,6 @@ static void *build_pool(const void *argument)
         .places = make_order(shape->buffers, shape->shuffled, &seed)};
 
     pool->descriptors = filler.descriptors;
-    pool->buffers = shape->buffers;
     pool->small = bench_allocate(shape->small_relations, sizeof *pool->small);
     for (uint64_t i = 0; i < shape->small_relations; i++) {
         size_t end =
@@ -185,24 +183,23 @@ static void make_cold_views(pool_index *index)
 /* The index that `work` needs, or NULL. */
 static pool_index *index_for(const pool_case *work, full_pool *pool)
 {
+    size_t buffers = work->shape.buffers;
     bool summary = work->contender->summary;
     pool_index *index = &pool->indexes[summary];
 
     if (!work->contender->indexed)
         return NULL;
     if (index->storage == NULL) {
-        index->storage =
-            buffer_index_create(pool->buffers, summary, &index->view);
-        buffer_index_fill(&index->view,
-                          &(buffer_pool){.descriptors = pool->descriptors,
-                                         .count = pool->buffers});
+        index->storage = buffer_index_create(buffers, summary, &index->view);
+        buffer_index_fill(
+            &index->view,
+            &(buffer_pool){.descriptors = pool->descriptors, .count = buffers});
     }
     bench_require_ok(ic_residency_set_path(&index->view, work->path));
     if (work->cold && index->cold_views == NULL)
         make_cold_views(index);
     if (work->turns_over && index->turned.storage == NULL)
-        index->turned =
-            turnover_start(pool->descriptors, pool->buffers, summary);
+        index->turned = turnover_start(pool->descriptors, buffers, summary);
     return index;
 }
 

@@ -249,11 +249,6 @@ size_t chained_table_count(const chained_table *table)
     return table->count;
 }
 
-size_t chained_table_buckets(const chained_table *table)
-{
-    return table->buckets;
-}
-
 void chained_scan_start(chained_scan *scan, const chained_table *table)
 {
     *scan = (chained_scan){.table = table};

@@ -46,7 +46,6 @@ void *chained_table_insert(chained_table *table, const void *key, bool *found);
 bool chained_table_remove(chained_table *table, const void *key);
 
 size_t chained_table_count(const chained_table *table);
-size_t chained_table_buckets(const chained_table *table);
 
 /* During a scan, remove only the entry just returned, and insert nothing. */
 void chained_scan_start(chained_scan *scan, const chained_table *table);
