@@ -2,12 +2,16 @@
 #include "heap_raises.h"
 #include "heap_keys.h"
 
+static bool ic_heap_slot_is_live(const ic_heap *heap, uint32_t slot)
+{
+    return slot < heap->used_slots && !ic_heap_is_vacant(&heap->storage, slot);
+}
+
 /* Whether `slot` holds an entry, which knows that it is at `position`. */
 static bool ic_heap_slot_is_at(const ic_heap *heap, uint32_t slot,
                                size_t position)
 {
-    return slot < heap->used_slots &&
-           !ic_heap_is_vacant(&heap->storage, slot) &&
+    return ic_heap_slot_is_live(heap, slot) &&
            heap->storage.positions[slot] == position;
 }
 
@@ -45,8 +49,7 @@ static const char *ic_heap_check_raises(const ic_heap *heap)
     for (i = 0; i < raises->count; i++) {
         uint32_t slot = raises->slots[i];
 
-        if (slot >= heap->used_slots ||
-            ic_heap_is_vacant(&heap->storage, slot) ||
+        if (!ic_heap_slot_is_live(heap, slot) ||
             heap->storage.positions[slot] == IC_HEAP_WAITING)
             return "a raise belongs to no entry of the tree";
         total += raises->gains[i];
@@ -101,7 +104,7 @@ static const char *ic_heap_check_keys(const ic_heap *heap)
     for (bucket = 0; bucket < storage->bucket_count; bucket++) {
         for (slot = storage->buckets[bucket]; slot != IC_HEAP_NO_SLOT;
              slot = storage->chained[slot].next) {
-            if (slot >= heap->used_slots || ic_heap_is_vacant(storage, slot))
+            if (!ic_heap_slot_is_live(heap, slot))
                 return "a chain leads to no entry";
             if (left-- == 0)
                 return "a chain does not end";

@@ -2,12 +2,13 @@
 
 #include <stdlib.h>
 
+#include "residency/residency_internal.h"
 #include "support/require.h"
 
 indexed_pool indexed_pool_create(size_t count, bool summary)
 {
     ic_residency_options options = {
-        .buffers = count, .seed = 3, .summary = summary};
+        .buffers = count, .seed = INDEXED_POOL_SEED, .summary = summary};
     size_t size = ic_residency_size(&options);
     indexed_pool made = {.pool = naive_pool_create(count, 20, 0),
                          .storage = malloc(size)};
@@ -26,6 +27,17 @@ void indexed_pool_destroy(indexed_pool *indexed)
 ic_buffer_tag page_of(size_t number)
 {
     return (ic_buffer_tag){{1663, 5, (uint32_t)number}, 0, 0};
+}
+
+ic_buffer_tag twin_of(ic_buffer_tag ours)
+{
+    ic_buffer_tag twin = ours;
+
+    do
+        twin.relation.number++;
+    while (ic_residency_fingerprint(INDEXED_POOL_SEED, &twin.relation) !=
+           ic_residency_fingerprint(INDEXED_POOL_SEED, &ours.relation));
+    return twin;
 }
 
 void indexed_pool_load(indexed_pool *indexed, size_t id, ic_buffer_tag tag)

@@ -10,13 +10,18 @@ typedef struct indexed_pool {
     void *storage;
 } indexed_pool;
 
-/* Empty buffers, and an index whose seed is 3. */
+#define INDEXED_POOL_SEED 3
+
+/* Empty buffers, and an index with that seed. */
 indexed_pool indexed_pool_create(size_t count, bool summary);
 void indexed_pool_destroy(indexed_pool *indexed);
 void indexed_pool_load(indexed_pool *indexed, size_t id, ic_buffer_tag tag);
 
 /* The first page of a relation. */
 ic_buffer_tag page_of(size_t number);
+
+/* The same page of the next relation that has the same fingerprint. */
+ic_buffer_tag twin_of(ic_buffer_tag ours);
 
 /* Drops relations 0 to count - 1. */
 naive_set *set_of_first(size_t count);

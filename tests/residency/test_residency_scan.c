@@ -128,8 +128,10 @@ static void of_all_fingerprints_only_the_keys_are_visited(void **state)
         for (size_t number = 0; number < key_counts[k]; number++) {
             ic_buffer_tag tag = page_of(number);
 
-            indexed_pool_load(&indexed,
-                              ic_residency_fingerprint(3, &tag.relation), tag);
+            indexed_pool_load(
+                &indexed,
+                ic_residency_fingerprint(INDEXED_POOL_SEED, &tag.relation),
+                tag);
         }
         for (uint32_t id = 0; id < COUNT; id++)
             if (indexed.pool.tags[id].fork == 0)
@@ -150,13 +152,10 @@ static void candidates_that_do_not_match_are_left_out(void **state)
     indexed_pool indexed = indexed_pool_create(COUNT, false);
     naive_set *set = naive_set_create(2, 0);
     ic_buffer_tag ours = page_of(1);
-    ic_buffer_tag twin = page_of(2);
+    ic_buffer_tag twin = twin_of(ours);
     ic_residency_query query;
 
     (void)state;
-    while (ic_residency_fingerprint(3, &twin.relation) !=
-           ic_residency_fingerprint(3, &ours.relation))
-        twin.relation.number++;
     for (ours.block = 0; ours.block < COUNT; ours.block++)
         indexed_pool_load(&indexed, ours.block,
                           ours.block % 2 == 0 ? ours : twin);

@@ -85,11 +85,8 @@ static void relations_that_share_a_fingerprint_are_told_apart(void **state)
 {
     indexed_pool *indexed = *state;
     ic_buffer_tag ours = page_of(0);
-    ic_buffer_tag twin = page_of(1);
+    ic_buffer_tag twin = twin_of(ours);
 
-    while (ic_residency_fingerprint(3, &twin.relation) !=
-           ic_residency_fingerprint(3, &ours.relation))
-        twin.relation.number++;
     indexed_pool_load(indexed, 0, ours);
     indexed_pool_load(indexed, REGION, twin);
     for (int turn = 0; turn < 2; turn++) {
@@ -178,7 +175,7 @@ static void half_a_report_is_exposed_and_repaired(void **state)
     ic_buffer_tag tag = page_of(0);
 
     indexed->view.internal_cells[STRIP] =
-        ic_residency_fingerprint(3, &tag.relation);
+        ic_residency_fingerprint(INDEXED_POOL_SEED, &tag.relation);
     assert_false(ic_residency_may_hold(&indexed->view, STRIP, &tag.relation));
     indexed_pool_load(indexed, STRIP, tag);
     assert_true(ic_residency_may_hold(&indexed->view, STRIP, &tag.relation));
