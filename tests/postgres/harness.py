@@ -12,7 +12,7 @@ from pathlib import Path
 
 from cluster import Cluster, ClusterError
 
-EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "postgres"
+CHECKOUT = Path(__file__).resolve().parents[2]
 SCRIPT = "pg_invalcore--1.0.sql"
 OLDEST_SERVER = 15
 
@@ -89,10 +89,11 @@ def build(server, folder):
     (folder / "fallback").mkdir()
     (folder / "fallback" / "xlocale.h").write_text("#include <locale.h>\n")
     # make cannot take a path with spaces.
-    (folder / "example").symlink_to(EXAMPLE)
+    (folder / "checkout").symlink_to(CHECKOUT)
     result = subprocess.run(
         ["make", "--silent", f"--jobs={os.cpu_count()}", "install",
-         "--file=example/extension/Makefile", "--file=flags.mk",
+         "--file=checkout/tests/postgres/extension/Makefile",
+         "--file=flags.mk",
          f"PG_CONFIG={server.pg_config}", f"CC={compiler}", "with_llvm=no",
          f"PYTHON3={shlex.quote(sys.executable)}", "DESTDIR=staged"],
         cwd=folder, env={**os.environ, "MAKEFLAGS": ""})

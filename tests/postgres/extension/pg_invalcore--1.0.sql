@@ -125,12 +125,5 @@ LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'invalcore_gated';
 CREATE FUNCTION gate_invalidate(key int) RETURNS void
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'invalcore_gate_invalidate';
 
--- The benchmark. With rounds = 0 it chooses enough for a steady median.
-
-CREATE FUNCTION benchmark(entries int = 100000, rounds int = 0)
-RETURNS TABLE (work text, contender text, nanoseconds float8,
-    against_invalcore float8)
-LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'invalcore_benchmark';
-
 -- These read any relation's blocks and invalidate other sessions' caches.
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA invalcore FROM PUBLIC;
