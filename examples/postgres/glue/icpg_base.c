@@ -16,6 +16,7 @@
 #ifdef USE_ASSERT_CHECKING
 int icpg_fail_every;
 int icpg_allocations_since_failure;
+bool icpg_always_verify = true;
 #endif
 
 static void *allocate(MemoryContext context, size_t size, int flags)

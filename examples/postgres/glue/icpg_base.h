@@ -32,6 +32,9 @@ extern ICPG_API void icpg_free(void *block);
 /* For tests: unless 0, one in so many of those allocations fails. */
 extern ICPG_API int icpg_fail_every;
 extern ICPG_API int icpg_allocations_since_failure;
+
+/* Tests clear it, to run the sites as a build without assertions does. */
+extern ICPG_API bool icpg_always_verify;
 #endif
 
 /*

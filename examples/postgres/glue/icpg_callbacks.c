@@ -24,7 +24,7 @@ static const ic_registry_route routes[ICPG_MESSAGE_KINDS] = {
 };
 
 struct icpg_callbacks {
-    MemoryContext context;
+    ic_allocator allocator;
     ic_registry *registry;
 };
 
@@ -53,22 +53,37 @@ static void flush_syscaches(void *context, uint32_t bucket,
 {
     (void)bucket;
     (void)message;
-    ic_registry_reset_range(context, 0, SysCacheSize);
+    icpg_callbacks_reset_syscaches(context);
+}
+
+/* NULL only if `allocator` gives that. */
+static icpg_callbacks *create(ic_allocator allocator)
+{
+    icpg_callbacks *callbacks =
+        allocator.allocate(allocator.context, sizeof(*callbacks));
+    ic_registry_options options = {.allocator = allocator,
+                                   .bucket_count = BUCKET_COUNT};
+
+    if (callbacks == NULL)
+        return NULL;
+    *callbacks = (icpg_callbacks){.allocator = allocator};
+    if (ic_registry_create(&options, &callbacks->registry) == IC_OK &&
+        ic_registry_register(callbacks->registry, CATALOG_BUCKET,
+                             flush_syscaches, callbacks, NULL) == IC_OK)
+        return callbacks;
+    ic_registry_destroy(callbacks->registry);
+    icpg_free(callbacks);
+    return NULL;
 }
 
 icpg_callbacks *icpg_callbacks_create(MemoryContext context)
 {
-    icpg_callbacks *callbacks = MemoryContextAlloc(context, sizeof(*callbacks));
-    ic_registry_options options = {.allocator = icpg_allocator(context),
-                                   .bucket_count = BUCKET_COUNT};
+    return create(icpg_allocator(context));
+}
 
-    callbacks->context = context;
-    icpg_check(ic_registry_create(&options, &callbacks->registry),
-               "create the callback registry");
-    icpg_check(ic_registry_register(callbacks->registry, CATALOG_BUCKET,
-                                    flush_syscaches, callbacks->registry, NULL),
-               "create the callback registry");
-    return callbacks;
+icpg_callbacks *icpg_callbacks_try_create(MemoryContext context)
+{
+    return create(icpg_try_allocator(context));
 }
 
 static uint32 syscache_bucket(int cache)
@@ -89,12 +104,18 @@ static icpg_callback *register_copy(icpg_callbacks *callbacks, uint32 bucket,
                                     icpg_callback original)
 {
     ic_registry *registry = callbacks->registry;
-    Size room = ic_registry_count(registry) + 1;
+    ic_allocator *allocator = &callbacks->allocator;
+    /* Room first, so that running out of memory cannot strand the copy. */
+    ic_status status =
+        ic_registry_reserve(registry, ic_registry_count(registry) + 1);
     icpg_callback *copy;
 
-    /* Room first, so that running out of memory cannot strand the copy. */
-    icpg_check(ic_registry_reserve(registry, room), "register a callback");
-    copy = MemoryContextAlloc(callbacks->context, sizeof(*copy));
+    if (status == IC_NO_MEMORY)
+        return NULL;
+    icpg_check(status, "register a callback");
+    copy = allocator->allocate(allocator->context, sizeof(*copy));
+    if (copy == NULL)
+        return NULL;
     *copy = original;
     icpg_check(
         ic_registry_register(registry, bucket, call_one, copy, &copy->token),
@@ -126,7 +147,7 @@ void icpg_callbacks_unregister(icpg_callbacks *callbacks,
 {
     icpg_check(ic_registry_unregister(callbacks->registry, callback->token),
                "unregister a callback");
-    pfree(callback);
+    icpg_free(callback);
 }
 
 void icpg_callbacks_call_syscache(icpg_callbacks *callbacks, int cache,
@@ -145,11 +166,21 @@ void icpg_callbacks_call_relation(icpg_callbacks *callbacks,
     ic_registry_dispatch(callbacks->registry, relation_bucket(kind), message);
 }
 
-void icpg_callbacks_reset(icpg_callbacks *callbacks)
+void icpg_callbacks_reset_syscaches(icpg_callbacks *callbacks)
 {
     ic_registry_reset_range(callbacks->registry, 0, SysCacheSize);
+}
+
+void icpg_callbacks_reset(icpg_callbacks *callbacks)
+{
+    icpg_callbacks_reset_syscaches(callbacks);
     ic_registry_reset_range(callbacks->registry, RELCACHE_BUCKET, 1);
     ic_registry_reset_range(callbacks->registry, RELSYNC_BUCKET, 1);
+}
+
+const char *icpg_callbacks_check(const icpg_callbacks *callbacks)
+{
+    return ic_registry_check(callbacks->registry);
 }
 
 static bool concerns_this_database(void *context, const ic_message *message)

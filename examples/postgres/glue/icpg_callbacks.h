@@ -18,6 +18,13 @@ typedef struct icpg_callback icpg_callback;
 
 extern ICPG_API icpg_callbacks *icpg_callbacks_create(MemoryContext context);
 
+/*
+ * The same for code that may not throw. When memory runs out, this and each
+ * registration with the set give NULL.
+ */
+extern ICPG_API icpg_callbacks *
+icpg_callbacks_try_create(MemoryContext context);
+
 extern ICPG_API icpg_callback *
 icpg_callbacks_register_syscache(icpg_callbacks *callbacks, int cache,
                                  SyscacheCallbackFunction function, Datum arg);
@@ -39,11 +46,15 @@ extern ICPG_API void icpg_callbacks_call_relation(icpg_callbacks *callbacks,
                                                   icpg_message_kind kind,
                                                   Oid relid);
 
-/*
- * Tell every callback to flush everything: those of all syscaches in order of
- * registration, then the relcache's, then relsync's.
- */
+/* Tell all syscache callbacks to flush everything, in order of registration. */
+extern ICPG_API void icpg_callbacks_reset_syscaches(icpg_callbacks *callbacks);
+
+/* The same for every callback: those, then the relcache's, then relsync's. */
 extern ICPG_API void icpg_callbacks_reset(icpg_callbacks *callbacks);
+
+/* NULL, or the first fault that an audit of the set finds. */
+extern ICPG_API const char *
+icpg_callbacks_check(const icpg_callbacks *callbacks);
 
 /*
  * Run the pending messages of an icpg_messages batch that concern this

@@ -143,6 +143,11 @@ void icpg_define_settings(void)
         "Fails one in so many of the indexes' allocations; 0 fails none.", NULL,
         &icpg_fail_every, 0, 0, INT_MAX, PGC_SUSET, GUC_NOT_IN_SAMPLE, NULL,
         assign_fail_every, NULL);
+    DefineCustomBoolVariable(
+        "invalcore.always_verify",
+        "Cross-checks every lookup whatever the mode, and panics at a miss.",
+        NULL, &icpg_always_verify, true, PGC_SIGHUP, GUC_NOT_IN_SAMPLE, NULL,
+        NULL, NULL);
 #endif
 #if PG_VERSION_NUM >= 150000
     /* Or a misspelt off switch would pass for a setting of the user's own. */

@@ -35,7 +35,7 @@ typedef struct icpg_site {
 
 /* With assertions, every lookup is cross-checked and a miss is fatal. */
 #ifdef USE_ASSERT_CHECKING
-#define ICPG_ALWAYS_VERIFY true
+#define ICPG_ALWAYS_VERIFY icpg_always_verify
 #else
 #define ICPG_ALWAYS_VERIFY false
 #endif

@@ -3,12 +3,26 @@
 
 #include "icpg_txn_queue.h"
 
+ic_status icpg_txn_heap_create(ic_allocator allocator, ic_heap **heap)
+{
+    ic_heap_options options = {.allocator = allocator, .keyed = true};
+
+    return ic_heap_create(&options, heap);
+}
+
+ic_status icpg_txn_heap_resize(ic_heap *heap, uint64 key, Size size, void *data)
+{
+    if (size != 0)
+        return ic_heap_upsert_by_key(heap, key, size, data, NULL);
+    ic_heap_remove_by_key(heap, key, NULL);
+    return IC_OK;
+}
+
 icpg_txn_queue *icpg_txn_queue_create(MemoryContext context)
 {
     icpg_txn_queue *queue = MemoryContextAllocZero(context, sizeof(*queue));
-    ic_heap_options options = {.allocator = icpg_allocator(context)};
 
-    icpg_check(ic_heap_create(&options, &queue->heap),
+    icpg_check(icpg_txn_heap_create(icpg_allocator(context), &queue->heap),
                "create the transaction queue");
     return queue;
 }
@@ -19,22 +33,19 @@ void icpg_txn_queue_reserve(icpg_txn_queue *queue, Size count)
                "enlarge the transaction queue");
 }
 
+static void resize(icpg_txn_queue *queue, icpg_txn_node *node, Size size)
+{
+    icpg_check(icpg_txn_heap_resize(queue->heap, (uintptr_t)node, size, node),
+               "add to a transaction's size");
+    queue->total += size - node->size;
+    node->size = size;
+}
+
 void icpg_txn_queue_add(icpg_txn_queue *queue, icpg_txn_node *node, Size bytes)
 {
-    ic_status status;
-
-    if (bytes == 0)
-        return;
     if (bytes > SIZE_MAX - queue->total)
-        status = IC_OVERFLOW;
-    else if (node->size == 0)
-        status = ic_heap_insert(queue->heap, bytes, node, &node->handle);
-    else
-        status = ic_heap_add(queue->heap, node->handle, bytes);
-    if (unlikely(status != IC_OK))
-        icpg_check(status, "add to a transaction's size");
-    node->size += bytes;
-    queue->total += bytes;
+        icpg_check(IC_OVERFLOW, "add to a transaction's size");
+    resize(queue, node, node->size + bytes);
 }
 
 bool icpg_txn_queue_subtract(icpg_txn_queue *queue, icpg_txn_node *node,
@@ -42,12 +53,7 @@ bool icpg_txn_queue_subtract(icpg_txn_queue *queue, icpg_txn_node *node,
 {
     if (bytes > node->size)
         return false;
-    if (bytes < node->size)
-        ic_heap_subtract(queue->heap, node->handle, bytes);
-    else if (bytes > 0)
-        ic_heap_remove(queue->heap, node->handle, NULL);
-    node->size -= bytes;
-    queue->total -= bytes;
+    resize(queue, node, node->size - bytes);
     return true;
 }
 

@@ -2,8 +2,8 @@
  * icpg_site_callbacks.h - invalidation callbacks beyond the server's limits.
  *
  * The server keeps its callbacks in fixed arrays, and one too many is FATAL.
- * Here those that do not fit go to a registry. They are the newest, so calling
- * them after the array's keeps the server's order.
+ * Here those that do not fit go to an icpg_callbacks. They are the newest, so
+ * calling them after the array's keeps the server's order.
  *
  * Off means that the limits are back for new registrations. Callbacks that are
  * registered already fire whatever the mode, or their caches would go stale.

@@ -2,6 +2,7 @@
 #include "postgres.h"
 
 #include "icpg_site_eviction.h"
+#include "icpg_txn_queue.h"
 
 struct icpg_eviction_index {
     ic_heap *heap;
@@ -19,10 +20,9 @@ static bool is_whole(const icpg_eviction_index *index)
 static icpg_eviction_index *create_index(MemoryContext context)
 {
     icpg_eviction_index *index = icpg_try_alloc(context, sizeof(*index));
-    ic_heap_options options = {.allocator = icpg_try_allocator(context),
-                               .keyed = true};
 
-    if (index == NULL || ic_heap_create(&options, &index->heap) != IC_OK) {
+    if (index == NULL || icpg_txn_heap_create(icpg_try_allocator(context),
+                                              &index->heap) != IC_OK) {
         icpg_free(index);
         return NULL;
     }
@@ -30,18 +30,11 @@ static icpg_eviction_index *create_index(MemoryContext context)
     return index;
 }
 
-static bool store_size(ic_heap *heap, TransactionId xid, Size size)
-{
-    if (size != 0)
-        return ic_heap_upsert_by_key(heap, xid, size, NULL, NULL) == IC_OK;
-    ic_heap_remove_by_key(heap, xid, NULL);
-    return true;
-}
-
 void icpg_eviction_resize(icpg_eviction_index *index, TransactionId xid,
                           Size size)
 {
-    if (is_whole(index) && !store_size(index->heap, xid, size))
+    if (is_whole(index) &&
+        icpg_txn_heap_resize(index->heap, xid, size, NULL) != IC_OK)
         index->epoch = 0;
 }
 
@@ -137,7 +130,7 @@ void icpg_eviction_scan_see(icpg_eviction_scan *scan, TransactionId xid,
                             Size size)
 {
     if (scan->step == ICPG_EVICTION_BUILD) {
-        if (!store_size(scan->index->heap, xid, size))
+        if (icpg_txn_heap_resize(scan->index->heap, xid, size, NULL) != IC_OK)
             scan->step = ICPG_EVICTION_SCAN;
     } else if (scan->step != ICPG_EVICTION_SCAN) {
         check_size(scan, xid, size);

@@ -7,9 +7,9 @@
 #ifndef ICPG_BUFMGR_H
 #define ICPG_BUFMGR_H
 
-#include "icpg_walk.h"
+#include "storage/shmem.h"
 
-#define ICPG_DROP_INLINE_ENTRIES ICPG_WALK_INLINE_ENTRIES
+#include "icpg_walk.h"
 
 /* Chooses the buffers that one drop or truncation visits. For the stack. */
 typedef struct icpg_drop {
@@ -24,8 +24,15 @@ extern ICPG_API ic_residency icpg_shared_residency;
 /* The shared memory that the index takes: under five bytes a buffer. */
 extern ICPG_API Size icpg_residency_shmem_size(void);
 
+#ifdef ShmemRequestStruct
+/* From 19 on: one for each of the buffer manager's shared memory callbacks. */
+extern ICPG_API void icpg_residency_shmem_request(void);
+extern ICPG_API void icpg_residency_shmem_create(void);
+extern ICPG_API void icpg_residency_shmem_attach(void);
+#else
 /* Create the index along with an empty pool, or attach to it. */
 extern ICPG_API void icpg_residency_shmem_init(void);
+#endif
 
 /*
  * Call after each write to a shared buffer's tag, under its header lock. The

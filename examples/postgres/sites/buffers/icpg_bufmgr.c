@@ -1,8 +1,6 @@
 /* icpg_bufmgr.c - a residency index inside the buffer manager. */
 #include "postgres.h"
 
-#include "storage/shmem.h"
-
 #include "icpg_bufmgr.h"
 
 #if PG_VERSION_NUM >= 190000
@@ -10,6 +8,8 @@
 #else
 #define STATE_OF(buffer) pg_atomic_read_u32(&(buffer)->state)
 #endif
+
+#define SHMEM_NAME "Buffer Residency Index"
 
 typedef struct shared_state {
     /*
@@ -38,39 +38,69 @@ static ic_residency_options index_options(void)
     return (ic_residency_options){.buffers = (size_t)NBuffers, .summary = true};
 }
 
+static Size index_size(void)
+{
+    ic_residency_options options = index_options();
+
+    return ic_residency_size(&options);
+}
+
 Size icpg_residency_shmem_size(void)
 {
-    ic_residency_options options = index_options();
-
-    return offsetof(shared_state, index) + ic_residency_size(&options);
+    return offsetof(shared_state, index) + index_size();
 }
 
-static ic_status create_index(Size size)
+static void create_index(void)
 {
     ic_residency_options options = index_options();
-    ic_status status = ic_residency_init(shared->index, size, &options,
+    ic_status status = ic_residency_init(shared->index, index_size(), &options,
                                          &icpg_shared_residency);
 
+    if (status == IC_UNSUPPORTED) {
+        /* The summary needs atomics that this compiler lacks. */
+        options.summary = false;
+        status = ic_residency_init(shared->index, index_size(), &options,
+                                   &icpg_shared_residency);
+    }
+    icpg_check(status, "create the buffer residency index");
     pg_atomic_init_flag(&shared->tidying.flag);
-    if (status != IC_UNSUPPORTED)
-        return status;
-    options.summary = false; /* It needs atomics that this compiler lacks. */
-    return ic_residency_init(shared->index, size, &options,
-                             &icpg_shared_residency);
 }
 
+static void attach_index(void)
+{
+    icpg_check(ic_residency_attach(shared->index, index_size(),
+                                   &icpg_shared_residency),
+               "attach to the buffer residency index");
+}
+
+#ifdef ShmemRequestStruct
+void icpg_residency_shmem_request(void)
+{
+    ShmemRequestStruct(.name = SHMEM_NAME, .size = icpg_residency_shmem_size(),
+                       .ptr = (void **)&shared);
+}
+
+void icpg_residency_shmem_create(void)
+{
+    create_index();
+}
+
+void icpg_residency_shmem_attach(void)
+{
+    attach_index();
+}
+#else
 void icpg_residency_shmem_init(void)
 {
-    Size size = icpg_residency_shmem_size();
     bool found;
 
-    shared = ShmemInitStruct("Buffer Residency Index", size, &found);
-    size -= offsetof(shared_state, index);
-    icpg_check(
-        found ? ic_residency_attach(shared->index, size, &icpg_shared_residency)
-              : create_index(size),
-        "set up the buffer residency index");
+    shared = ShmemInitStruct(SHMEM_NAME, icpg_residency_shmem_size(), &found);
+    if (found)
+        attach_index();
+    else
+        create_index();
 }
+#endif
 
 void icpg_tag_changed(const BufferDesc *buffer)
 {
