@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# packages.sh - sourced by tests/run and bench/run to get what they need.
+# packages.sh - sourced by the commands that build, to get what they need.
 
 project_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
@@ -26,6 +26,7 @@ packages_of() {
     tests) echo "$(packages_of bench)" libcmocka-dev pkg-config git zstd ;;
     postgres_headers) echo "$(packages_of build)" "$server_headers" ;;
     postgres) echo "$(packages_of postgres_headers)" "$server" ;;
+    server) echo gcc libc6-dev make bison flex perl bzip2 python3 ;;
     clang) echo clang "$runtime" ;;
     lint) echo clang clang-format clang-tidy shellcheck flake8 mypy ;;
     aarch64 | i686 | s390x)

@@ -57,6 +57,10 @@ class Code:
         """The text of a token; empty beyond either end."""
         return self.tokens[index].text if 0 <= index < len(self) else ""
 
+    def indexes(self, word: str) -> list[int]:
+        return [index for index, token in enumerate(self.tokens)
+                if token.text == word]
+
     def part(self, start: int, stop: int) -> Code:
         return Code(self.tokens[start:stop])
 

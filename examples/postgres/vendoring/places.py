@@ -56,6 +56,13 @@ class File:
         """The one function that has any of these names."""
         return Function(self, self.source.function(*names))
 
+    def functions(self) -> list[Function]:
+        return [Function(self, each) for each in self.source.functions]
+
+    def allow(self, code: Code) -> None:
+        """Tell the guards that a use which starts in `code` needs no hook."""
+        self.hooked.append(code)
+
     def include(self, header: str) -> None:
         """Add one of our headers to the #includes that open the file."""
         opening = [each for each in self.source.directives
@@ -142,7 +149,19 @@ class Function(Scope):
 
     def allow(self) -> None:
         """Tell the guards that nothing in this function needs a hook."""
-        self._file.hooked.append(self.code)
+        self._file.allow(self.code)
+
+    def always_run(self, pattern: str) -> Statement:
+        """The one match, provided that every path reaches it."""
+        statement = self.find(pattern)
+        body = self.parsed.body
+        if "return" in body.part(
+                0, body.tokens.index(statement.code.tokens[0])):
+            raise self.refusal("it returns early on some path")
+        if all(each.code.start != statement.code.start
+               for each in self._nodes):
+            raise statement.refusal(f"`{pattern}` is not run on every path")
+        return statement
 
     def declare(self, *lines: str) -> None:
         if not (self._nodes and DECLARATION.match(str(self._nodes[0].code))):
@@ -193,7 +212,7 @@ class Statement(Scope):
 
     def allow(self) -> None:
         """Tell the guards that this statement needs no hook."""
-        self._file.hooked.append(self._head)
+        self._file.allow(self._head)
 
     def before(self, *lines: str) -> None:
         self._add(self._editor.first_line(self.code), edits.BEFORE, lines)
@@ -229,7 +248,7 @@ class Statement(Scope):
                 self._file.source.text[head.end:with_brace.end]):
             head = with_brace
             lines[-1] += " {"
-        self._file.hooked.append(head)
+        self._file.allow(head)
         self._brace()
         self._editor.replace(head, lines)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from amalgamate import all_parts
@@ -17,9 +17,17 @@ from .tree import Contents, Problems, Refusal, Tree
 FIRST_MAJOR_WITH_MESON = 16
 
 
+class Skip(NamedTuple):
+    """A default site that does not fit."""
+
+    site: Site
+    reasons: list[str]
+    is_a_loss: bool
+
+
 class Plan(NamedTuple):
     wanted: Contents
-    skipped: Mapping[str, list[str]] = {}  # The reasons, by site.
+    skipped: Sequence[Skip] = ()
 
 
 def undo(tree: Tree) -> Plan:
@@ -50,7 +58,7 @@ def copy_and_wire(tree: Tree, given: Choice) -> Plan:
     problems = Problems()
     accepted: dict[str, Wiring] = {}
     edited: dict[str, str] = {}
-    skipped = {}
+    skipped = []
     for site in (settings.SITE, *_chosen(tree, choice)):
         wiring = Wiring(site, tree, baseline.files)
         reasons = wiring.reasons_against() + [
@@ -72,7 +80,7 @@ def copy_and_wire(tree: Tree, given: Choice) -> Plan:
                 problems.reasons.append(
                     f"(to go on without that site, use --skip {site.name})")
         elif reasons:
-            skipped[site.name] = reasons
+            skipped.append(Skip(site, reasons, wiring.has_scan))
     wanted = {**baseline.changes, **edited}
     if choice.text() != kept.text():
         wanted[KEPT] = choice.text()
@@ -145,6 +153,8 @@ def _copies_for(baseline: Baseline, sites: list[Site]) -> dict[str, str]:
 def _glue_for(baseline: Baseline, sites: list[Site]) -> dict[str, str]:
     """What the sites need, and what the tree's own code uses."""
     available = copies.glue_in(copies.GLUE)
+    for site in all_sites().values():
+        available.update(copies.glue_in(site.folder))
     sites = [site for site in all_sites().values()
              if site in sites or _is_wired_by_hand(baseline, site)]
     files = {"icpg_sites.c": settings.site_list(

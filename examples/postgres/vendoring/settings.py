@@ -22,7 +22,8 @@ def _wire(tree: Wiring) -> None:
         "icpg_log_settings();")
 
 
-SITE = Site(name="settings", summary="", parts=(), wire=_wire, required=True)
+SITE = Site(name="settings", summary="", stall="", parts=(), wire=_wire,
+            required=True)
 
 
 def object_of(site: str) -> str:

@@ -3,8 +3,9 @@
     sites/NAME/edits.py     SITE, whose `wire` is given a Wiring
     sites/NAME/known.txt    digests of the code that the site was written for
     sites/NAME/icpg_*.[ch]  its glue, which defines icpg_NAME_site
-    sites/NAME/mock.txt     its part of the tests' mock tree
     sites/NAME/workload.py  what shows its gain
+    sites/NAME/tests/       test_server.py, run on a patched server;
+                            test_guards.py, run on the mock that mock.txt makes
 """
 
 from __future__ import annotations
@@ -28,9 +29,14 @@ MAJORS = range(14, 20)
 Value = TypeVar("Value")
 
 
+class NothingToGain(Refusal):
+    """The tree lacks the scan, so skipping the site loses nothing."""
+
+
 @dataclass(frozen=True)
 class Site:
     summary: str
+    stall: str  # What a server without the site does.
     parts: Sequence[str]
     wire: Callable[[Wiring], None]
     majors: range = MAJORS
@@ -80,11 +86,15 @@ class Wiring:
         self.problems = Problems()
         self._tree = tree
         self._guards: list[tuple[str, str, tuple[str, ...]]] = []
-        with self.problems.gathered():
+        self.has_scan = True
+        try:
             site.wire(self)
             self._know_redefinitions()
             for guard in self._guards:
                 self._know_unhooked(*guard)
+        except Refusal as refusal:
+            self.problems.reasons += refusal.args
+            self.has_scan = not isinstance(refusal, NothingToGain)
 
     def since(self, by_first_major: Mapping[int, Value]) -> Value:
         """The value that holds for this tree."""

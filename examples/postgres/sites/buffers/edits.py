@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from vendoring.places import Function, Statement
 from vendoring.site import Site, Wiring
 
 from .pools import (CLEARS_TAG, COMPARATOR, INTERNALS, MANAGER, SETS_TAG,
@@ -16,6 +15,9 @@ HOOK = "icpg_tag_changed"
 # PostgreSQL 18 renamed both.
 INIT_FUNCTIONS = ("InitBufferPool", "BufferManagerShmemInit")
 SIZE_FUNCTIONS = ("BufferShmemSize", "BufferManagerShmemSize")
+# From 19 on, the function that initialises is one of three callbacks.
+REQUEST_FUNCTION = "BufferManagerShmemRequest"
+ATTACH_FUNCTION = "BufferManagerShmemAttach"
 
 DROPS = {14: ("DropRelFileNodeBuffers", "DropRelFileNodesAllBuffers"),
          16: ("DropRelationBuffers", "DropRelationsAllBuffers")}
@@ -27,26 +29,21 @@ TAG_WRITERS = {
 }
 
 
-def _always_run(function: Function, pattern: str) -> Statement:
-    statement = function.find(pattern)
-    body = function.parsed.body
-    index = body.tokens.index(statement.code.tokens[0])
-    if "return" in body.part(0, index):
-        raise function.refusal("it returns early on some path")
-    if not any(each.code.start == statement.code.start
-               for each in body.statements()):
-        raise statement.refusal(f"`{pattern}` is not run on every path")
-    return statement
-
-
 def _wire_set_up(tree: Wiring) -> None:
     """Every way to start a process, or to reset memory, passes through it."""
     file = tree.file(SET_UP)
     file.include(HEADER)
-    _always_run(file.function(*INIT_FUNCTIONS), "StrategyInitialize(...);"
-                ).after("icpg_residency_shmem_init();")
-    _always_run(file.function(*SIZE_FUNCTIONS), "return $size;").before(
-        "$size = add_size($size, icpg_residency_shmem_size());")
+    create = file.function(*INIT_FUNCTIONS)
+    if REQUEST_FUNCTION in file.source.code:
+        file.function(REQUEST_FUNCTION).at_end(
+            "icpg_residency_shmem_request();")
+        create.at_end("icpg_residency_shmem_create();")
+        file.function(ATTACH_FUNCTION).at_end("icpg_residency_shmem_attach();")
+    else:
+        create.always_run("StrategyInitialize(...);").after(
+            "icpg_residency_shmem_init();")
+        file.function(*SIZE_FUNCTIONS).always_run("return $size;").before(
+            "$size = add_size($size, icpg_residency_shmem_size());")
 
 
 def _wire_drops(tree: Wiring) -> None:
@@ -89,4 +86,5 @@ def wire(tree: Wiring) -> None:
 
 
 SITE = Site(summary="drop or truncate without reading every shared buffer",
+            stall="each drop or truncation reads every shared buffer",
             parts=("residency",), wire=wire, required=True, by_hand=(HOOK,))

@@ -70,4 +70,5 @@ def wire(tree: Wiring) -> None:
 
 
 SITE = Site(summary="no limit on invalidation callbacks",
+            stall="one invalidation callback too many is FATAL",
             parts=("registry",), wire=wire, on_request=True)

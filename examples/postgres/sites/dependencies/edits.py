@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from vendoring.places import Function
 from vendoring.site import Site, Wiring, writes
+
+from .harmless import allow_reads, allow_unsearched_lists
 
 PATH = "src/backend/catalog/dependency.c"
 SEARCH = "object_address_present_add_flags"
@@ -12,9 +13,6 @@ SEARCHERS = (SEARCH, "findDependentObjects")
 # These may do anything to their list, since they start by dropping its index.
 RESETTERS = ("sort_object_addresses", "eliminate_duplicate_dependencies",
              "deleteObjectsInList", "free_object_addresses")
-# Statements that can only read a list's addresses.
-READS = ("const ObjectAddress *$each = ...;",
-         "recordMultipleDependencies(...);", "reportDependentObjects(...);")
 
 
 def wire(tree: Wiring) -> None:
@@ -23,8 +21,9 @@ def wire(tree: Wiring) -> None:
     file.include("icpg_site_dependencies.h")
     file.add_fields("ObjectAddresses", "struct icpg_address_index icpg_index;")
 
-    file.function("new_object_addresses").find("$list->numrefs = 0;").after(
-        "$list->icpg_index.map = NULL;")
+    create = file.function("new_object_addresses")
+    create.find("$list->numrefs = 0;").after("$list->icpg_index.map = NULL;")
+    create.allow()
     for name in RESETTERS:
         function = file.function(name)
         first = function.parsed.parameters
@@ -45,16 +44,13 @@ def wire(tree: Wiring) -> None:
         f"$list->numrefs, {wanted});",
         "while (($i = icpg_address_scan_next(&icpg_scan)) >= 0)")
 
-    # The struct is private to this file. Any other use of the array might
-    # write through a pointer, so its function must be known.
-    for parsed in file.source.functions:
-        if "refs" in parsed.body:
-            for pattern in READS:
-                for read in Function(file, parsed).find_all(pattern):
-                    read.allow()
+    # The struct is private to this file.
+    allow_unsearched_lists(file, SEARCH)
+    allow_reads(tree, file)
     tree.guard("refs", r"(?:->|\.) refs ", under=[PATH])
     tree.guard("numrefs", writes("numrefs"), under=[PATH])
 
 
 SITE = Site(summary="one DROP of very many objects", parts=["revmap"],
+            stall="a DROP searches all that it has reached, for each object",
             wire=wire)

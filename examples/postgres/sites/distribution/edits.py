@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from vendoring.site import Site, Wiring
-from vendoring.tree import Refusal
+from vendoring.site import NothingToGain, Site, Wiring
 
 SNAPBUILD = "src/backend/replication/logical/snapbuild.c"
 REORDERBUFFER = "src/backend/replication/logical/reorderbuffer.c"
@@ -12,8 +11,9 @@ DISTRIBUTE = "SnapBuildDistributeSnapshotAndInval"
 
 def wire(tree: Wiring) -> None:
     if DISTRIBUTE not in tree.source(SNAPBUILD).code:
-        raise Refusal(f"{SNAPBUILD}: this minor release does not distribute "
-                      "invalidations, so there are none to merge")
+        raise NothingToGain(f"{SNAPBUILD}: this minor release does not "
+                            "distribute invalidations, so there are none "
+                            "to merge")
     file = tree.file(SNAPBUILD)
     file.know(DISTRIBUTE)
     tree.file(REORDERBUFFER).know("ReorderBufferGetInvalidations",
@@ -35,4 +35,5 @@ def wire(tree: Wiring) -> None:
 
 SITE = Site(summary="merge a decoded commit's invalidations before they are "
                     "copied to open transactions",
+            stall="decoding repeats invalidations in every open transaction",
             parts=("batch",), wire=wire)

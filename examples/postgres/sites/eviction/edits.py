@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+from vendoring.accesses import declarations, operand_start
+from vendoring.places import File
 from vendoring.site import Site, Wiring, writes
 
 SOURCE = "src/backend/replication/logical/reorderbuffer.c"
 HEADER = "src/include/replication/reorderbuffer.h"
 
-# Writes to a `size` that is not a transaction's, by function.
-OTHER_SIZES = {
-    "ReorderBufferChangeMemoryUpdate": ["rb->size += ...;",
-                                        "rb->size -= ...;"],
-    "ReorderBufferSerializeChange": ["ondisk->size = ...;"],
-    "ReorderBufferToastAppendChunk": ["ent->size = 0;", "ent->size += ...;"],
-}
+
+def allow_other_sizes(file: File) -> None:
+    """A `size` is a transaction's unless its owner has another type."""
+    code = file.source.code
+    for member in code.indexes("size"):
+        owner = operand_start(code, member)
+        if owner == member - 2:
+            types = {name for name, _
+                     in declarations(file.source, code.tokens[owner])}
+            if types and "ReorderBufferTXN" not in types:
+                file.allow(code.part(owner - 1, member))
 
 
 def wire(tree: Wiring) -> None:
@@ -43,13 +49,12 @@ def wire(tree: Wiring) -> None:
     loop.find("if (... $txn->size > ...)").before(
         "icpg_eviction_scan_see(&icpg_scan, $txn->xid, $txn->size);")
 
-    for name, patterns in OTHER_SIZES.items():
-        for pattern in patterns:
-            file.function(name).find(pattern).allow()
+    allow_other_sizes(file)
     tree.guard("size", writes("size"), under=[SOURCE])
     tree.guard("size", r"txn -> size [-+]?= ",
                under=["src/backend/replication/"])
 
 
 SITE = Site(summary="choosing a transaction to spill in logical decoding",
+            stall="each spill in logical decoding visits every transaction",
             parts=["heap"], wire=wire, majors=range(14, 17))

@@ -26,4 +26,5 @@ def wire(tree: Wiring) -> None:
 
 
 SITE = Site(summary="flush a relation without reading every shared buffer",
+            stall="flushing a relation reads every shared buffer",
             parts=("residency",), wire=wire, needs=("buffers",))

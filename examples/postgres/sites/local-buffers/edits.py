@@ -30,6 +30,9 @@ def wire(tree: Wiring) -> None:
     know_matching(tree)
     # The index is made once, for a pool that keeps its size and its place.
     for variable in ("NLocBuffer", "LocalBufferDescriptors"):
+        for first in file.function("InitLocalBuffers").find_all(
+                f"{variable} = ...;"):
+            first.allow()
         tree.guard(variable, rf"(?<=[;{{}})] ){variable} (?:\S?=|\+\+|--) ")
 
     truncate, drop = map(file.function, tree.since(DROPS))
@@ -48,5 +51,7 @@ def wire(tree: Wiring) -> None:
 
 
 SITE = Site(summary="empty a temporary table without reading every local "
-            "buffer", parts=("residency",), wire=wire, needs=("buffers",),
+            "buffer",
+            stall="emptying a temporary table reads every local buffer",
+            parts=("residency",), wire=wire, needs=("buffers",),
             by_hand=(HOOK,))

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import re
+
+from vendoring.csource import Code
+from vendoring.places import File
 from vendoring.site import Site, Wiring, writes
 
 PATH = "src/backend/utils/cache/plancache.c"
 # Each of the server's lists, and its index.
 INDEXES = {"saved_plan_list": "icpg_saved_plans",
            "cached_expression_list": "icpg_cached_expressions"}
+WALKS = ("dlist_foreach", "dlist_reverse_foreach", "dlist_foreach_modify")
 HOOK = "icpg_plan_source_changed"
 SOURCE_CHANGED = f"{HOOK}($source);"
 EXTRACT = "extract_query_dependencies(... &$source->invalItems ...);"
@@ -33,6 +38,27 @@ def wire_callback(tree: Wiring, name: str, begin: str, *types: str) -> None:
         loop.replace_header("while (icpg_plan_scan_next(&icpg_scan, &$iter))")
 
 
+def allow_walks(file: File, entries: str) -> None:
+    """A walk that takes only each node's entry cannot change the list.
+
+    What it then does to that entry is for guard_writes.
+    """
+    for function in file.functions():
+        code = function.parsed.body
+        for index in code.indexes(entries):
+            if str(code.part(index - 3, index)) == "dlist_is_empty ( &" or (
+                    code.at(index - 5) in WALKS
+                    and takes_only_entries(code, code.at(index - 3))):
+                file.allow(code.part(index - 1, index))
+
+
+def takes_only_entries(code: Code, iterator: str) -> bool:
+    harmless = (rf"dlist_(?:mutable_)?iter {iterator} ;"
+                rf"|(?:{'|'.join(WALKS)}) \( {iterator} ,"
+                rf"|dlist_container \( \w+ , node , {iterator} \. cur \)")
+    return len(re.findall(harmless, str(code))) == len(code.indexes(iterator))
+
+
 def wire_list(tree: Wiring, entries: str, adder: str, remover: str) -> None:
     file = tree.file(PATH)
     index = INDEXES[entries]
@@ -41,6 +67,7 @@ def wire_list(tree: Wiring, entries: str, adder: str, remover: str) -> None:
         f"icpg_plan_changed(&{index}, &$entry->node);")
     file.function(remover).find("dlist_delete(&$entry->node);").after(
         f"icpg_plan_removed(&{index}, &$entry->node);")
+    allow_walks(file, entries)
     tree.guard(entries, f"& {entries} ", under=[PATH])
 
 
@@ -83,4 +110,5 @@ def wire(tree: Wiring) -> None:
 
 
 SITE = Site(summary="invalidations in a backend with many cached plans",
+            stall="each invalidation visits every cached plan",
             parts=["depmap"], wire=wire, by_hand=(HOOK,))

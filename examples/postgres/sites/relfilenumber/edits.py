@@ -41,4 +41,5 @@ def wire(tree: Wiring) -> None:
 
 
 SITE = Site(summary="relcache invalidations during logical decoding",
+            stall="each invalidation visits every table that was decoded",
             parts=["revmap"], wire=wire, required=True)

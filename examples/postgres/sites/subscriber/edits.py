@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import NamedTuple
 
 from vendoring.places import File
 from vendoring.site import Site, Wiring, writes
+from vendoring.tree import Refusal
 
 PATH = "src/backend/replication/logical/relation.c"
 
@@ -63,10 +65,19 @@ def wire(tree: Wiring) -> None:
         f"icpg_reverse_bind(&{PARTITIONS.our_index}, {enter.names['slot']}, "
         "$entry->localreloid);")
 
-    tree.guard("localreloid", writes("localreloid"))
+    # This wipes the entry that it adds, and no lookup is for InvalidOid.
+    with contextlib.suppress(Refusal):
+        update = file.function("logicalrep_relmap_update")
+        enter = update.find(f"$entry = hash_search({RELATIONS.table}, ...;")
+        update.always_run(f"memset({enter.names['entry']}, 0, ...;")
+        enter.allow()
+
+    tree.guard("localreloid",
+               f"(?:{writes('localreloid')})(?!InvalidOid ;)")
     for word in ("HASH_ENTER", "HASH_ENTER_NULL", "hash_update_hash_key"):
         tree.guard(word, under=[PATH])
 
 
 SITE = Site(summary="relcache invalidations in an apply worker",
+            stall="each invalidation visits every table of an apply worker",
             parts=["revmap"], wire=wire)

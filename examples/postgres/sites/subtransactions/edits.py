@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
+
 from vendoring.places import File
 from vendoring.site import Site, Wiring, writes
+from vendoring.tree import Refusal
 
 RELCACHE = "src/backend/utils/cache/relcache.c"
 HEADER = "icpg_site_subtransactions.h"
 STORAGE = {14: "Relfilenode", 16: "Relfilelocator"}
+LISTING = "EOXactListAdd($relation);"
 TOUCH = "icpg_subtransactions_touch($relation->rd_id);"
 
-# These copy one relation's subtransaction ids to another.
-COPIERS = {"src/backend/commands/cluster.c": "swap_relation_files",
-           "src/backend/commands/tablecmds.c": "ATExecAddIndex"}
+COMMANDS = "src/backend/commands"
 
 # Neither value is the id of a subtransaction.
 NOT_HARMLESS = r"(?!(?:Invalid|Top)SubTransactionId ; )"
@@ -59,14 +61,23 @@ def wire_touches(tree: Wiring) -> None:
     build.find("$relation->rd_createSubid = ...;").after(
         f"icpg_subtransactions_touch({relid});")
 
-    file.function(f"RelationAssumeNew{storage}").find(
-        "EOXactListAdd($relation);").after(TOUCH)
+    assume = file.function(f"RelationAssumeNew{storage}")
+    assume.find(LISTING).after(TOUCH)
+    with contextlib.suppress(Refusal):
+        relation = assume.always_run(LISTING).names["relation"]
+        for field in fields:
+            for write in assume.find_all(f"{relation}->{field} = ...;"):
+                write.allow()
     file.function("RelationForgetRelation").find(
         "$relation->rd_droppedSubid = ...;").after(TOUCH)
 
-    for path, name in COPIERS.items():
-        tree.file(path).include(HEADER)
-        wire_copies(tree.file(path), name, fields)
+    # These copy one relation's ids to another. 19 renamed cluster.c.
+    rewrite = "repack" if f"{COMMANDS}/repack.c" in tree.files else "cluster"
+    for stem, name in ((rewrite, "swap_relation_files"),
+                       ("tablecmds", "ATExecAddIndex")):
+        copier = tree.file(f"{COMMANDS}/{stem}.c")
+        copier.include(HEADER)
+        wire_copies(copier, name, fields)
 
     for field in fields:
         tree.guard(field, f"(?:{writes(field)}){NOT_HARMLESS}")
@@ -79,5 +90,6 @@ def wire(tree: Wiring) -> None:
 
 
 SITE = Site(summary="end a subtransaction without scanning the relcache",
+            stall="after much DDL, each subtransaction scans the relcache",
             parts=("revmap",), wire=wire,
             by_hand=("icpg_subtransactions_touch",))
