@@ -27,7 +27,7 @@ from typing import Any, Union
 
 from session import ClusterError, Session
 
-__all__ = ["Cluster", "ClusterError", "Session", "Settings"]
+__all__ = ["Cluster", "ClusterError", "Session", "Settings", "StrPath"]
 
 StrPath = Union[str, os.PathLike[str]]
 Settings = Mapping[str, object]
@@ -65,6 +65,20 @@ def _setting_line(name: str, value: object) -> str:
     return f"{name} = '{quoted}'\n"
 
 
+def server_identity() -> dict[str, Any]:
+    """What Popen needs to start a server, which refuses to run as root."""
+    if os.geteuid() != 0:
+        return {}
+    owner = pwd.getpwnam(UNPRIVILEGED_USER)
+    return {"user": owner.pw_uid, "group": owner.pw_gid, "extra_groups": []}
+
+
+def is_open_to_all(folder: Path) -> bool:
+    """Can any user reach it, or what will be made there?"""
+    return all(each.stat().st_mode & 0o001
+               for each in (folder, *folder.parents) if each.exists())
+
+
 class Cluster:
     """Entering creates and starts it; leaving stops and deletes it.
 
@@ -85,8 +99,7 @@ class Cluster:
         self._server: subprocess.Popen[bytes] | None = None
         self._sessions: list[Session] = []
         self._cleanup = contextlib.ExitStack()
-        self._owner = (pwd.getpwnam(UNPRIVILEGED_USER)
-                       if os.geteuid() == 0 else None)
+        self._identity = server_identity()
 
     def __enter__(self) -> Cluster:
         for program in ("initdb", "postgres", "psql"):
@@ -248,9 +261,7 @@ class Cluster:
 
     def _make_directory(self) -> None:
         parent = Path(tempfile.gettempdir()).resolve()
-        reachable = self._owner is None or all(
-            folder.stat().st_mode & 0o001
-            for folder in (parent, *parent.parents))
+        reachable = not self._identity or is_open_to_all(parent)
         # libpq splits a host at commas, and socket paths must be short.
         if (not reachable or "," in str(parent)
                 or len(bytes(parent)) > LONGEST_SOCKET_DIRECTORY):
@@ -262,22 +273,18 @@ class Cluster:
         self._hand_over(self.directory)
 
     def _hand_over(self, path: Path) -> None:
-        if self._owner:
-            os.chown(path, self._owner.pw_uid, self._owner.pw_gid)
+        if self._identity:
+            os.chown(path, self._identity["user"], self._identity["group"])
 
     def _spawn_as_owner(self, program: str, output: int,
                         *arguments: StrPath) -> subprocess.Popen[bytes]:
-        identity: dict[str, Any] = {}
-        if self._owner:
-            identity = {"user": self._owner.pw_uid, "extra_groups": [],
-                        "group": self._owner.pw_gid}
         try:
             return subprocess.Popen(
                 [self.bindir / program, *arguments], cwd=self.directory,
                 env=self._environment(), stdin=subprocess.DEVNULL,
                 stdout=output, stderr=subprocess.STDOUT,
                 start_new_session=True, preexec_fn=_quit_with_parent,
-                **identity)
+                **self._identity)
         except PermissionError as error:
             raise ClusterError(
                 f"user {UNPRIVILEGED_USER} cannot run {self.bindir / program}:"

@@ -61,6 +61,11 @@ class Scenario(ABC):
     majors: Container[int] = range(14, 100)  # Where its site applies.
     target: float | None = None  # The least ratio of CPU that is aimed for.
     share_limit: float | None = None  # Our code's most, as part of a profile.
+    in_demo = True  # False if it adds little to another, or takes too long.
+
+    @classmethod
+    def summary(cls) -> str:
+        return str(cls.__doc__).splitlines()[0]
 
     def __init__(self, scale: float) -> None:
         self._scale = scale

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from dataclasses import dataclass
+from statistics import median
 
 from cluster import Cluster, ClusterError, Settings
 from measuring.profile import Profile
@@ -19,6 +20,16 @@ class Result:
     stock: list[Sample]
     patched: list[Sample]
     share: float | None = None  # Our code's, of the patched server's profile.
+
+    def wall(self) -> list[list[float]]:
+        """The seconds of each repeat, for each server."""
+        return [[each.seconds for each in samples]
+                for samples in (self.stock, self.patched)]
+
+    def cpu(self) -> list[list[float]] | None:
+        cpu = [[each.cpu_seconds for each in samples]
+               for samples in (self.stock, self.patched)]
+        return cpu if all(map(median, cpu)) else None
 
 
 def measure(kind: type[Scenario], templates: list[Cluster], scale: float,

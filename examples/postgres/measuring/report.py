@@ -1,4 +1,4 @@
-"""The table that `workloads` prints, a row as each scenario ends."""
+"""The tables of `workloads` and `demo`, a row as each scenario ends."""
 
 from __future__ import annotations
 
@@ -11,6 +11,14 @@ COLUMNS = {"scenario": "<22", "stock ms (range)": ">23",
            "patched ms (range)": ">21", "ratio": ">8",
            "stock CPU ms": ">23", "patched CPU ms": ">21", "CPU ratio": ">10",
            "verdict": ""}
+
+GAINS_ROW = "{:<17} {:>8} {:>10} {:>7} {:>8}  {}"
+GAINS_HEAD = GAINS_ROW.format("scenario", "stock ms", "patched ms", "gain",
+                              "CPU gain", "load")
+GAINS_LEGEND = """\
+Times are medians of {repeats} runs, which alternate between the servers and
+must give the same results. A gain is stock over patched; the CPU is that of
+the process which stalls. Gains between 0.8x and 1.2x can be noise."""
 
 
 def summary(seconds: list[float]) -> str:
@@ -42,6 +50,16 @@ def share_verdict(limit: float | None, share: float) -> str:
     return f"{text}, limit {limit:.0%} {'met' if share < limit else 'MISSED'}"
 
 
+def gains_row(kind: type[Scenario], result: Result) -> str:
+    def gain(times: list[list[float]] | None) -> str:
+        return f"{median(times[0]) / median(times[1]):.1f}x" if times else "-"
+
+    wall = result.wall()
+    return GAINS_ROW.format(
+        kind.name, *(f"{median(each) * 1000:,.0f}" for each in wall),
+        gain(wall), gain(result.cpu()), kind.summary())
+
+
 class Table:
     def __init__(self, markdown: bool) -> None:
         self._markdown = markdown
@@ -55,18 +73,14 @@ class Table:
     def print_row(self, kind: type[Scenario], result: Result, *,
                   judged: bool) -> None:
         """Targets are `judged` only for the load that they were set for."""
-        servers = (result.stock, result.patched)
-        wall = [[each.seconds for each in samples] for samples in servers]
-        cpu = [[each.cpu_seconds for each in samples] for samples in servers]
-        has_cpu = all(map(median, cpu))
-        notes = [verdict(kind.target if judged else None,
-                         *(cpu if has_cpu else wall))]
+        wall, cpu = result.wall(), result.cpu()
+        notes = [verdict(kind.target if judged else None, *(cpu or wall))]
         if result.share is not None:
             notes.append(share_verdict(kind.share_limit if judged else None,
                                        result.share))
         self._print([f"`{kind.name}`" if self._markdown else kind.name,
                      *comparison(*wall),
-                     *(comparison(*cpu) if has_cpu else ["-"] * 3),
+                     *(comparison(*cpu) if cpu else ["-"] * 3),
                      "; ".join(filter(None, notes))])
 
     def _print(self, cells: list[str]) -> None:

@@ -67,6 +67,7 @@ class DropFromLargePool(Drop):
     settings = {"shared_buffers": "20GB"}
     target = None
     share_limit = 0.03
+    in_demo = False
 
 
 class Truncate(Discarding):

@@ -1,0 +1,1 @@
+"""Gets a PostgreSQL source tree, and builds it outside the project."""
