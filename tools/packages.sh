@@ -27,6 +27,7 @@ packages_of() {
     postgres_headers) echo "$(packages_of build)" "$server_headers" ;;
     postgres) echo "$(packages_of postgres_headers)" "$server" ;;
     server) echo gcc libc6-dev make bison flex perl bzip2 python3 ;;
+    wired) echo "$(packages_of server)" g++ git ;;
     clang) echo clang "$runtime" ;;
     lint) echo clang clang-format clang-tidy shellcheck flake8 mypy ;;
     aarch64 | i686 | s390x)

@@ -1,60 +1,20 @@
-"""The operator's controls, and the relfilenumber map, which shows them."""
+"""The operator's controls, shown on a site that every server has."""
 
 from wired import ClusterError, WiredTest
 
 
-class Relfilenumber(WiredTest):
+class Settings(WiredTest):
     site = "relfilenumber"
 
-    def owner(self, file):
-        return self.session.sql(f"SELECT pg_filenode_relation(0, {file})")
-
     def churn(self):
-        """Cache a file's owner, and see that go on commit and on abort."""
-        sql = self.session.sql
-        sql("CREATE TABLE moved ()")
-        file = sql("SELECT pg_relation_filenode('moved')")
-        self.assertEqual(self.owner(file), "moved")
-        sql("BEGIN; TRUNCATE moved")
-        rolled_back = sql("SELECT pg_relation_filenode('moved')")
-        self.assertEqual([self.owner(file), self.owner(rolled_back)],
-                         ["", "moved"])
-        sql("ROLLBACK")
-        self.assertEqual([self.owner(file), self.owner(rolled_back)],
-                         ["moved", ""])
-        sql("DROP TABLE moved")
-        self.assertEqual(self.owner(file), "")
-
-    def test_the_index_serves_every_lookup(self):
-        self.churn()
-        self.assertGreater(self.status()["lookups"], 0)
-        self.assertEqual(self.status()["fallbacks"], 0)
-
-    def test_failed_allocations_fall_back(self):
-        for every in range(1, 6):
-            self.session = self.connect()
-            self.session.sql(f"SET invalcore.fail_allocations = {every}")
-            self.churn()
-            if every == 1:
-                self.assertEqual(self.status()["fallbacks"],
-                                 self.status()["lookups"])
-
-    def test_what_was_cached_while_off_is_found_once_on_again(self):
-        self.churn()
-        self.session.sql("CREATE TABLE unseen ()")
-        file = self.session.sql("SELECT pg_relation_filenode('unseen')")
-        self.configure("off")
-        before = self.status()
-        self.assertEqual(self.owner(file), "unseen")
-        self.configure("verify")
-        self.assertEqual(self.status(), before)
-        self.session.sql("DROP TABLE unseen")
-        self.assertEqual(self.owner(file), "")
+        self.session.script("SELECT pg_filenode_relation(0, 1);"
+                            "CREATE TABLE brief (); DROP TABLE brief;")
 
     def test_disabled_sites(self):
         change = "ALTER SYSTEM SET invalcore.disabled_sites = "
         with self.assertRaisesRegex(ClusterError, 'No site is named "plan"'):
             self.cluster.sql(change + "'flush, plan'")
+        self.configure("on")
         self.cluster.sql(change + "'flush, relfilenumber'")
         self.configure("verify")
         self.churn()

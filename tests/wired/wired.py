@@ -1,7 +1,10 @@
-"""Tests of a server that was built from a wired tree, with assertions.
+"""The base of the tests on a server that is wired, and built with assertions.
+
+tests/wired/run builds one. For a server of your own:
 
     WIRED_BINDIR=PREFIX/bin python3 -m unittest discover -s tests/wired
 
+WIRED_MODE=on leaves the indexes alone to serve; by default they are verified.
 A site that the server does not have is skipped.
 """
 
@@ -12,11 +15,28 @@ import time
 import unittest
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).resolve().parents[2] / "examples/postgres"))
+EXAMPLE = Path(__file__).resolve().parents[2] / "examples/postgres"
+sys.path.append(str(EXAMPLE))
 
 from cluster import Cluster, ClusterError  # noqa: E402
 
-__all__ = ["ClusterError", "WiredTest"]
+__all__ = ["ClusterError", "WiredTest", "needs_hook"]
+
+
+class Missed(AssertionError):
+    """A cross-check logged what an index had missed."""
+
+
+def needs_hook(file, pattern, *, mended=True):
+    """Mark a test that must fail without the lines of ours that match.
+
+    Unless the site has no cross-check, verify mode has then `mended` every
+    answer, and the test fails only for what the server logged.
+    """
+    def mark(test):
+        test.hooks = [*getattr(test, "hooks", ()), (file, pattern, mended)]
+        return test
+    return mark
 
 
 class WiredTest(unittest.TestCase):
@@ -25,23 +45,48 @@ class WiredTest(unittest.TestCase):
     site = None
     settings = {}
 
+    bindir = os.environ.get("WIRED_BINDIR")
+    template = None  # A stopped cluster, which stands in for initdb.
+    mode = os.environ.get("WIRED_MODE", "verify")
+    panics = False  # At a miss.
+
     @classmethod
     def setUpClass(cls):
+        if not cls.bindir:
+            raise ClusterError("WIRED_BINDIR names no server")
         cls.cluster = cls.enterClassContext(Cluster(
-            os.environ["WIRED_BINDIR"],
-            {"fsync": "off", "autovacuum": "off",
-             "client_min_messages": "warning", **cls.settings}))
+            cls.bindir,
+            {"fsync": "off", "autovacuum": "off", "invalcore.mode": cls.mode,
+             "invalcore.always_verify": cls.panics,
+             "client_min_messages": "warning", **cls.settings},
+            template=cls.template))
+        cls.log_read = {cls.cluster: 0}
         if f"; {cls.site}:" not in cls.cluster.sql("SHOW invalcore.status"):
             raise unittest.SkipTest(f"{cls.site} is not wired")
 
     def setUp(self):
+        self.addCleanup(self.assert_nothing_missed)
         self.session = self.connect()
-        self.configure("on")
+        self.configure(self.mode)
+
+    def assert_nothing_missed(self):
+        unread = ""
+        for cluster, start in self.log_read.items():
+            log = cluster.log()
+            unread += log[start:]
+            self.log_read[cluster] = len(log)
+        if miss := re.search(r'\w+: +invalcore: site ".*" missed.*', unread):
+            raise Missed(miss[0])
 
     def connect(self):
         session = self.cluster.session()
         self.addCleanup(session.close)
         return session
+
+    def companion(self, settings=None):
+        cluster = self.cluster.companion(settings)
+        self.log_read[cluster] = 0
+        return cluster
 
     def status(self):
         """The site's counters in the test's session."""

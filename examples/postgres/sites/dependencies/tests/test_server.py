@@ -1,6 +1,6 @@
 """A DROP reaches each object once, and in the stock order."""
 
-from wired import WiredTest
+from wired import WiredTest, needs_hook
 
 # Each view is reached by two columns and by another view, so lookups hit.
 SCHEMA = "CREATE SCHEMA s; CREATE DOMAIN s.d AS int;" + "".join(
@@ -24,12 +24,13 @@ class Dependencies(WiredTest):
         self.session.sql("ROLLBACK")
         return listed
 
+    @needs_hook("dependency.c", "icpg_index.map = NULL", mended=False)
     def test_the_same_objects_and_flags_as_the_scan(self):
         self.cluster.sql(SCHEMA + RECORDER)
         for statement in ("DROP SCHEMA s", "DROP DOMAIN s.d"):
             self.configure("off")
             expected = self.dropped(statement)
-            self.configure("on")
+            self.configure(self.mode)
             for every in (0, 1, 3):
                 before = self.status()
                 self.session.sql(f"SET invalcore.fail_allocations = {every}")

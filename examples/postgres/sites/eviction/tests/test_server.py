@@ -1,6 +1,6 @@
 """The heap that chooses which transaction logical decoding spills."""
 
-from wired import ClusterError, WiredTest
+from wired import ClusterError, WiredTest, needs_hook
 
 DECODE = ("SELECT count(*), md5(string_agg(data, ',')) FROM "
           "pg_logical_slot_peek_changes('slot', NULL, NULL, "
@@ -45,9 +45,10 @@ class Eviction(WiredTest):
         self.configure("off")
         answer = self.decode()
         self.assertEqual(self.status()["lookups"], 0)
-        self.configure("on")
+        self.configure(self.mode)
         return answer
 
+    @needs_hook("reorderbuffer.c", "icpg_eviction_resize")
     def test_only_the_first_spill_scans(self):
         expected = self.stock_answer()
         self.assertEqual(self.decode(), expected)
@@ -84,7 +85,7 @@ class Eviction(WiredTest):
         self.cluster.sql("CREATE DATABASE source")
         self.cluster.sql(f"{TABLE}; CREATE PUBLICATION everything "
                          "FOR ALL TABLES", database="source")
-        subscriber = self.cluster.companion()
+        subscriber = self.companion()
         subscriber.sql(
             f"{TABLE}; CREATE SUBSCRIPTION copy CONNECTION "
             f"$${self.cluster.conninfo} dbname=source$$ "

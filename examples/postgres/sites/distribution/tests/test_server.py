@@ -1,6 +1,6 @@
 """Open transactions must see DDL that commits while they are decoded."""
 
-from wired import WiredTest
+from wired import WiredTest, needs_hook
 
 PEEK = ("SELECT count(*) FILTER (WHERE get_byte(data, 0) = ascii('I'))"
         " FROM pg_logical_slot_peek_binary_changes('slot', NULL, NULL,"
@@ -38,6 +38,7 @@ class Distribution(WiredTest):
     def decode(self):
         self.assertEqual(self.session.sql(PEEK), str(2 * ROUNDS))
 
+    @needs_hook("snapbuild.c", "icpg_distribution_merge", mended=False)
     def test_each_commit_is_merged_once(self):
         self.decode()
         self.assertEqual(self.status(),

@@ -2,9 +2,9 @@
 
 import re
 import subprocess
-import unittest
+from pathlib import Path
 
-from trees import HERE, LIBRARY, TreeTest
+from trees import LIBRARY, TreeTest
 
 POOL_SITES = ("buffers", "flush", "local-buffers")
 MANAGER = "src/backend/storage/buffer/bufmgr.c"
@@ -29,35 +29,17 @@ class Wiring(TreeTest):
                         rf"(\w+)->tag(?:=page|\));{hook}\(\1\);",
                         self.compiled(path))))
 
-    def test_loops_keep_their_bodies_and_recovery_its_shortcut(self):
+    def test_19_requests_creates_and_attaches_to_the_index(self):
+        self.make_tree(19)
         self.vendor()
-        self.assert_compiles_to(MANAGER, """
-            if (DropByLookup(file)) return;
-            icpg_drop_begin_forks(&icpg_cursor, file, forks, fork_count,
-                                  cutoffs);
-            while (icpg_drop_next(&icpg_cursor, &id)) { BufferDesc""", """
-            icpg_drop_begin_relations(&icpg_cursor, files, file_count);
-            for (int n; icpg_drop_next(&icpg_cursor, &n);) { BufferDesc""", """
-            for (id = 0; id < NLocBuffer; id++)
-                WriteIfOf(-1 - id, &table->rd_locator, 1);
-            return; }
-            icpg_flush_begin(&icpg_cursor, &table->rd_locator);
-            while (icpg_walk_next(&icpg_cursor, &id)) WriteIfOf(""", """
-            icpg_flush_begin_relations(&icpg_cursor, files, file_count);""")
-        self.assert_compiles_to(
-            LOCAL, "icpg_local_begin(&icpg_cursor, &file); while",
-            "icpg_local_begin_forks(&icpg_cursor, &file, &fork, 1, &cutoff);")
-
-    def test_the_index_is_sized_set_up_and_tidied(self):
-        for major in (17, 18):
-            self.make_tree(major)
-            self.vendor()
-            self.assert_compiles_to(
-                SET_UP,
-                "StrategyInitialize(fresh); icpg_residency_shmem_init(); }",
-                "bytes = add_size(bytes, icpg_residency_shmem_size()); return")
-            self.assert_compiles_to(
-                MANAGER, "(&laps, &taken); icpg_residency_tidy(taken);")
+        self.assertCountEqual(
+            re.findall(r"voidBufferManagerShmem(\w+)\((?:(?!voidBuffer).)*"
+                       r"icpg_residency_shmem_(\w+)\(\);}",
+                       self.compiled(SET_UP)),
+            [("Request", "request"), ("Init", "create"), ("Attach", "attach")])
+        self.vendor("--undo")
+        self.change(SET_UP, "BufferManagerShmemAttach", "Join")
+        self.assert_refused("cannot find BufferManagerShmemAttach")
 
     def test_code_whose_meaning_the_wiring_would_change(self):
         for path, old, new, reason in (
@@ -89,8 +71,10 @@ class Wiring(TreeTest):
 
     def test_a_walk_has_its_set_where_words_align_to_4(self):
         self.vendor()
-        self.compile("-fpack-struct=4", "-owalk", "-xc",
-                     HERE / "aligned_walk.c.txt", LIBRARY)
+        self.compile("-fpack-struct=4", "-ffunction-sections",
+                     "-Wl,--gc-sections", "-owalk", "-xc",
+                     Path(__file__).with_name("aligned_walk.c.txt"), LIBRARY,
+                     "src/backend/lib/icpg_walk.c")
         subprocess.run([self.root / "walk"], check=True)
 
 
@@ -204,7 +188,3 @@ class TagWrites(TreeTest):
         self.assert_refused("Extra may write", options=["--dry-run"])
         self.vendor("--undo")
         self.assertEqual(self.read(MANAGER), self.files[MANAGER])
-
-
-if __name__ == "__main__":
-    unittest.main()

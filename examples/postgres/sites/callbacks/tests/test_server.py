@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from wired import ClusterError, WiredTest
+from wired import ClusterError, WiredTest, needs_hook
 
 MANY = 200
 CHANGES = {
@@ -57,6 +57,7 @@ class Callbacks(WiredTest):
         self.assertTrue(calls == [(number, value) for value in values
                                   for number in range(MANY)])
 
+    @needs_hook("inval.c", r"callbacks\(cacheid", mended=False)
     def test_each_kind_fires_oldest_first(self):
         for kind in self.kinds:
             with self.subTest(kind):

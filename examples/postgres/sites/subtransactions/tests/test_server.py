@@ -1,8 +1,8 @@
-"""Each subtransaction's end is cross-checked, and a miss is a PANIC."""
+"""A subtransaction's end finds every relation that it changed."""
 
 import random
 
-from wired import WiredTest
+from wired import WiredTest, needs_hook
 
 # Enough relations that the server's own list gives out.
 BEGIN = "BEGIN;" + "".join(
@@ -72,6 +72,7 @@ class Subtransactions(WiredTest):
         self.session.script(script)
         self.commit_and_expect(tables)
 
+    @needs_hook("relcache.c", "icpg_subtransactions_touch")
     def test_each_change_is_found_at_every_level(self):
         for change in CHANGES:
             for ending in "RELEASE", "ROLLBACK TO":

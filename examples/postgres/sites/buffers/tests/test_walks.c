@@ -1,6 +1,6 @@
 /*
- * The fork's buffer glue, over the server's own types and a pretend pool.
- * Built with assertions and without.
+ * Walks of a pretend pool, over the server's own types, for what SQL can
+ * neither count nor arrange: the buffers visited, and races.
  */
 #include "postgres.h"
 
@@ -11,7 +11,6 @@
 
 #include "icpg_bufmgr.h"
 #include "icpg_site_flush.h"
-#include "icpg_site_local_buffers.h"
 
 #include "support/testing.h"
 
@@ -19,9 +18,6 @@
 #define FIRST_NUMBER 16384
 #define RELATIONS 300
 #define PAGES_EACH (POOL_SIZE / RELATIONS)
-
-/* The buffers that a walk gives, if the index finds so many. */
-#define VISITS(candidates) (ICPG_ALWAYS_VERIFY ? POOL_SIZE : (candidates))
 
 /* What the glue needs of the server. */
 
@@ -36,20 +32,16 @@ volatile uint32 InterruptHoldoffCount;
 
 static BufferDescPadded descriptors[POOL_SIZE];
 static uint64 shared_memory[8192];
-static bool shared_memory_exists;
-static bool out_of_memory;
 static int allocations;
 static int frees;
 static int misses_logged;
-static jmp_buf *on_panic;
 
 void *ShmemInitStruct(const char *name, Size size, bool *foundPtr)
 {
     (void)name;
     assert_int_equal(size, icpg_residency_shmem_size());
     assert_true(size <= sizeof(shared_memory));
-    *foundPtr = shared_memory_exists;
-    shared_memory_exists = true;
+    *foundPtr = false;
     return shared_memory;
 }
 
@@ -66,16 +58,14 @@ uint32 LockBufHdr(BufferDesc *desc)
     return state | BM_LOCKED;
 }
 
-/* One block for a drop's set, and one that the local index keeps. */
 void *icpg_try_alloc(MemoryContext context, size_t size)
 {
-    static uint64 blocks[2][8192];
-    bool is_local = NLocBuffer > 0;
+    static uint64 block[8192];
 
     (void)context;
-    assert_true(size <= sizeof(blocks[0]));
+    assert_true(size <= sizeof(block));
     allocations++;
-    return out_of_memory ? NULL : blocks[is_local];
+    return block;
 }
 
 void icpg_free(void *block)
@@ -92,15 +82,11 @@ void icpg_check(ic_status status, const char *action)
 bool errstart(int elevel, const char *domain)
 {
     (void)domain;
-    assert_int_equal(elevel, ICPG_ALWAYS_VERIFY ? PANIC : LOG);
+    assert_int_equal(elevel, LOG);
     /* A cancel that was served here would leave the entry untouched. */
     assert_int_equal(InterruptHoldoffCount, 1);
     misses_logged++;
-    if (elevel == LOG)
-        return false;
-    assert_non_null(on_panic);
-    InterruptHoldoffCount = 0;
-    longjmp(*on_panic, 1);
+    return false;
 }
 
 bool errstart_cold(int elevel, const char *domain)
@@ -108,7 +94,7 @@ bool errstart_cold(int elevel, const char *domain)
     return errstart(elevel, domain);
 }
 
-/* The rest of a report, and a failed Assert, only have to link. */
+/* The rest of a report only has to link. */
 
 int errmsg_internal(const char *fmt, ...)
 {
@@ -119,16 +105,6 @@ int errmsg_internal(const char *fmt, ...)
 void errfinish(const char *filename, int lineno, const char *funcname)
 {
     (void)filename, (void)lineno, (void)funcname;
-    abort();
-}
-
-void ExceptionalCondition(const char *conditionName,
-#if PG_VERSION_NUM < 160000
-                          const char *errorType pg_attribute_unused(),
-#endif
-                          const char *fileName, int lineNumber)
-{
-    print_error("%s:%d: %s\n", fileName, lineNumber, conditionName);
     abort();
 }
 
@@ -179,10 +155,8 @@ static int fill_pool(void **state)
 {
     (void)state;
     BufferDescriptors = descriptors;
-    shared_memory_exists = out_of_memory = false;
-    allocations = frees = misses_logged = NLocBuffer = 0;
+    allocations = frees = misses_logged = 0;
     icpg_buffers_site = (icpg_site)ICPG_SITE("buffers");
-    on_panic = NULL;
     before_locking = NULL;
     icpg_residency_shmem_init();
     for (int relation = 0; relation < RELATIONS; relation++)
@@ -235,7 +209,7 @@ static outcome drop_first(int count)
 
 static void a_drop_visits_only_its_own_buffers(void **state)
 {
-    static const int counts[] = {1, 3, ICPG_DROP_INLINE_ENTRIES, RELATIONS};
+    static const int counts[] = {1, 3, ICPG_WALK_INLINE_ENTRIES, RELATIONS};
 
     for (size_t i = 0; i < lengthof(counts); i++) {
         outcome result;
@@ -243,10 +217,10 @@ static void a_drop_visits_only_its_own_buffers(void **state)
         fill_pool(state);
         result = drop_first(counts[i]);
         assert_int_equal(result.dropped, counts[i] * PAGES_EACH);
-        assert_int_equal(result.visited, VISITS(result.dropped));
+        assert_int_equal(result.visited, result.dropped);
         assert_int_equal(allocations, counts[i] == RELATIONS);
         assert_int_equal(frees, allocations);
-        assert_int_equal(drop_first(counts[i]).visited, VISITS(0));
+        assert_int_equal(drop_first(counts[i]).visited, 0);
     }
 }
 
@@ -264,7 +238,7 @@ static void a_truncation_keeps_each_cutoff_and_never_allocates(void **state)
     icpg_drop_begin_forks(&drop, relations[0], forks, 2, cutoffs);
     result = finish(&drop, 1, cutoffs);
     assert_int_equal(result.dropped, PAGES_EACH - 7 + 1);
-    assert_int_equal(result.visited, VISITS(result.dropped));
+    assert_int_equal(result.visited, result.dropped);
     assert_int_equal(allocations, 0);
 }
 
@@ -289,55 +263,17 @@ static void switched_off_it_visits_all_and_keeps_the_index(void **state)
     icpg_residency_tidy(UINT32_MAX);
     result = drop_first(1);
     assert_int_equal(result.dropped, 1);
-    assert_int_equal(result.visited, VISITS(1));
+    assert_int_equal(result.visited, 1);
 }
 
-static void without_memory_a_drop_visits_every_buffer(void **state)
-{
-    outcome result;
-
-    (void)state;
-    out_of_memory = true;
-    result = drop_first(RELATIONS - 1);
-    assert_int_equal(result.dropped, POOL_SIZE - PAGES_EACH);
-    assert_int_equal(result.visited, POOL_SIZE);
-    assert_int_equal(icpg_buffers_site.fallbacks, 1);
-}
-
-static void attaching_keeps_the_index(void **state)
-{
-    (void)state;
-    icpg_residency_shmem_init();
-    assert_int_equal(drop_first(1).dropped, PAGES_EACH);
-}
-
-/* With assertions, `work` must end in a panic; without, it must go on. */
 static void assert_misses_one(icpg_site *site, void (*work)(void))
 {
-    static jmp_buf panic;
-
     site->mode = ICPG_VERIFY;
     site->misses = 0;
     misses_logged = 0;
-    on_panic = &panic;
-    if (setjmp(panic) == 0) {
-        work();
-        assert_false(ICPG_ALWAYS_VERIFY);
-    }
+    work();
     assert_int_equal(site->misses, 1);
     assert_int_equal(misses_logged, 1);
-}
-
-static void drop_with_the_last_buffer(void)
-{
-    assert_int_equal(drop_first(1).dropped, PAGES_EACH + 1);
-}
-
-static void a_drop_reports_and_mends_a_miss(void **state)
-{
-    (void)state;
-    load_unreported(POOL_SIZE - 1, 0, MAIN_FORKNUM, 99);
-    assert_misses_one(&icpg_buffers_site, drop_with_the_last_buffer);
 }
 
 /* Of two relations, only the first's first page goes unreported. */
@@ -393,21 +329,13 @@ static int flush_first(void)
     return visited;
 }
 
-static void flush_all_the_same(void)
-{
-    assert_int_equal(flush_first(), POOL_SIZE);
-}
-
-static void a_flush_has_a_cross_check_of_its_own(void **state)
+static void a_flush_visits_only_its_own_buffers(void **state)
 {
     (void)state;
-    assert_int_equal(flush_first(), VISITS(PAGES_EACH));
-    ic_residency_report_empty(&icpg_shared_residency, 0);
-    assert_misses_one(&icpg_flush_site, flush_all_the_same);
+    assert_int_equal(flush_first(), PAGES_EACH);
 }
 
-/* The server advises a flush's caller to lock others out, but does not insist.
- */
+/* The server advises a flush's caller to lock others out, and no more. */
 static void a_page_loaded_behind_a_flush_is_no_miss(void **state)
 {
     enum {
@@ -429,84 +357,6 @@ static void a_page_loaded_behind_a_flush_is_no_miss(void **state)
     assert_int_equal(misses_logged, 0);
 }
 
-static BufferDesc local_descriptors[POOL_SIZE];
-
-static void load_local(int id)
-{
-    local_descriptors[id].tag = GetBufferDescriptor(id)->tag;
-    icpg_local_tag_changed(&local_descriptors[id]);
-}
-
-static outcome drop_local(int relation)
-{
-    const icpg_locator *locator = icpg_locator_of(relations[relation]);
-    outcome result = {0, 0};
-    icpg_walk walk;
-
-    icpg_local_begin(&walk, locator);
-    for (int id; icpg_walk_next(&walk, &id); result.visited++) {
-        BufferDesc *buffer = &local_descriptors[id];
-
-        if (memcmp(&buffer->tag, locator, sizeof(*locator)) == 0) {
-            empty_unreported(buffer);
-            icpg_local_tag_changed(buffer);
-            result.dropped++;
-        }
-    }
-    return result;
-}
-
-static void assert_drops_local(int relation, int pages, int visits)
-{
-    outcome result = drop_local(relation);
-
-    assert_int_equal(result.dropped, pages);
-    assert_int_equal(result.visited, visits);
-}
-
-static void drop_the_unreported(void)
-{
-    assert_drops_local(3, 1, POOL_SIZE);
-}
-
-static void drop_the_evicted(void)
-{
-    assert_drops_local(4, 0, POOL_SIZE);
-}
-
-static void the_local_index_recovers_from_each_gap(void **state)
-{
-    icpg_site *site = &icpg_local_buffers_site;
-
-    (void)state;
-    assert_drops_local(0, 0, 0); /* There is no pool yet. */
-    assert_int_equal(site->lookups, 0);
-
-    LocalBufferDescriptors = local_descriptors;
-    NLocBuffer = POOL_SIZE;
-    out_of_memory = true;
-    load_local(0);
-    load_local(1);
-    assert_drops_local(0, 1, POOL_SIZE);
-    out_of_memory = false;
-    assert_drops_local(1, 1, VISITS(1));
-    assert_int_equal(site->fallbacks, 1);
-
-    site->mode = ICPG_OFF;
-    site->epoch++;
-    load_local(2);
-    site->mode = ICPG_ON;
-    load_local(2 + RELATIONS);
-    assert_drops_local(2, 2, VISITS(2));
-
-    local_descriptors[3].tag = GetBufferDescriptor(3)->tag;
-    assert_misses_one(site, drop_the_unreported);
-
-    load_local(4);
-    empty_unreported(&local_descriptors[4]);
-    assert_misses_one(site, drop_the_evicted);
-}
-
 #define POOL_TEST(name) cmocka_unit_test_setup(name, fill_pool)
 
 int main(void)
@@ -516,14 +366,10 @@ int main(void)
         POOL_TEST(a_truncation_keeps_each_cutoff_and_never_allocates),
         POOL_TEST(a_temporary_relation_is_sought_in_shared_buffers),
         POOL_TEST(switched_off_it_visits_all_and_keeps_the_index),
-        POOL_TEST(without_memory_a_drop_visits_every_buffer),
-        POOL_TEST(attaching_keeps_the_index),
-        POOL_TEST(a_drop_reports_and_mends_a_miss),
         POOL_TEST(an_unreported_emptying_is_a_miss),
         POOL_TEST(an_eviction_in_progress_is_no_miss),
-        POOL_TEST(a_flush_has_a_cross_check_of_its_own),
+        POOL_TEST(a_flush_visits_only_its_own_buffers),
         POOL_TEST(a_page_loaded_behind_a_flush_is_no_miss),
-        POOL_TEST(the_local_index_recovers_from_each_gap),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,6 @@
-"""Each invalidation of a plan is cross-checked, and a miss is a PANIC."""
+"""A cached plan or expression is invalidated by whatever it depends on."""
 
-from wired import ClusterError, WiredTest
+from wired import ClusterError, WiredTest, needs_hook
 
 
 def function(name, value):
@@ -32,6 +32,7 @@ class Plans(WiredTest):
         self.assertEqual(self.sql(query), str(answer))
         self.churn()
 
+    @needs_hook("plancache.c", r"changed\(&icpg_saved_plans")
     def test_a_statement_that_was_never_run(self):
         self.sql("PREPARE s AS TABLE v")
         self.sql("CREATE OR REPLACE VIEW v AS TABLE b")
@@ -47,6 +48,7 @@ class Plans(WiredTest):
             self.churn()
             self.expect("EXECUTE s(0)", answer)
 
+    @needs_hook("plancache.c", "icpg_plan_source_changed")
     def test_what_only_the_generic_plan_depends_on(self):
         # Only the planner looks inside g, as it inlines it.
         self.sql(function("g", "f()"))
@@ -87,6 +89,7 @@ class Plans(WiredTest):
         self.sql("CREATE OR REPLACE VIEW v AS TABLE b")
         self.expect("EXECUTE s19", 2)
 
+    @needs_hook("plancache.c", r"changed\(&icpg_cached_expressions")
     def test_casts_that_plpgsql_caches(self):
         assign = "DO $$ DECLARE x {}; BEGIN x := 5; END $$"
         self.session.script(
@@ -106,7 +109,7 @@ class Plans(WiredTest):
         self.sql("PREPARE s AS TABLE v")
         self.churn()
         self.sql("PREPARE t AS SELECT f()")
-        self.configure("on")
+        self.configure(self.mode)
         self.sql("CREATE OR REPLACE VIEW v AS TABLE b")
         self.sql(function("f", 3))
         self.expect("EXECUTE s", 2)
