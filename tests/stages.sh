@@ -9,6 +9,7 @@ package_groups_of() {
     native | scale | bench) echo tests ;;
     postgres) echo tests postgres ;;
     postgres18) echo postgres_headers ;;
+    servers) echo wired ;;
     clang | asan | tsan | fuzz) echo tests clang ;;
     coverage) echo tests gcovr ;;
     lint) echo tests postgres_headers lint ;;
@@ -77,6 +78,16 @@ stage_postgres18() {
     micromamba create -q -y -p "$scratch/server" --override-channels \
         -c conda-forge postgresql=18
     PG_CONFIG=$scratch/server/bin/pg_config tests/postgres/run
+}
+
+# The suites mostly wait, so two servers at once take little longer than one.
+stage_servers() {
+    local status=0
+    tests/wired/run --major 15 --hooks &
+    tests/wired/run --major 18 || status=1
+    tests/wired/run --major 17 --fit-only || status=1
+    wait $! || status=1
+    return "$status"
 }
 
 stage_clang() {
