@@ -19,7 +19,7 @@ from cluster import StrPath
 
 # From the most telling kind of line to the least.
 CAUSES = (r"\berror:|No space left|Killed|undefined reference",
-          r"^E: |^not ok|\bFAILED\b", r"(?s)^vendor: .*", r"\*\*\*",
+          r"^E: |^not ok|\bFAILED\b", r"^vendor: (?s:.*)", r"\*\*\*",
           r"\S.*\n*\Z")
 LINES_OF_CAUSE = 5
 
@@ -36,11 +36,11 @@ def default_folder() -> Path:
                 "invalcore")
 
 
-def cause_in(output: str) -> str:
+def cause_in(output: str) -> list[str]:
     for pattern in CAUSES:
         if lines := re.findall(rf"(?m)^.*?(?:{pattern}).*", output):
-            return "\n".join(lines[:LINES_OF_CAUSE]).strip()
-    return "it printed nothing"
+            return "\n".join(lines).strip().splitlines()[:LINES_OF_CAUSE]
+    return ["it printed nothing"]
 
 
 class Step:
@@ -64,7 +64,7 @@ class Step:
         self._wait(child)
         output = self.log.read_bytes()[start:].decode(errors="replace")
         if child.returncode != 0:
-            raise self.failure(cause_in(output))
+            raise self.failure("\n".join(cause_in(output)))
         return output
 
     def failure(self, cause: str) -> Failure:

@@ -39,7 +39,7 @@ class Wiring(TreeTest):
             [("Request", "request"), ("Init", "create"), ("Attach", "attach")])
         self.vendor("--undo")
         self.change(SET_UP, "BufferManagerShmemAttach", "Join")
-        self.assert_refused("cannot find BufferManagerShmemAttach")
+        self.assert_refused("cannot find function BufferManagerShmemAttach")
 
     def test_code_whose_meaning_the_wiring_would_change(self):
         for path, old, new, reason in (
