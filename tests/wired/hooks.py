@@ -22,13 +22,12 @@ def each_test(suite):
 @contextlib.contextmanager
 def left_out(path, pattern):
     text = path.read_text()
-    mutant = "".join(
-        "(void) 0;\n" if marks.ADDED.search(line) and re.search(pattern, line)
-        else line for line in text.splitlines(keepends=True))
-    if mutant == text:
+    hooks = [line for line in text.splitlines(keepends=True)
+             if marks.ADDED.search(line) and re.search(pattern, line)]
+    if not hooks:
         raise LookupError(f"no line of ours in {path} matches {pattern}")
     try:
-        path.write_text(mutant)
+        path.write_text(text.replace(hooks[0], "(void) 0;\n", 1))
         yield
     finally:
         path.write_text(text)

@@ -28,7 +28,7 @@ class Missed(AssertionError):
 
 
 def needs_hook(file, pattern, *, mended=True):
-    """Mark a test that must fail without the lines of ours that match.
+    """Mark a test that must fail without the first line of ours to match.
 
     Unless the site has no cross-check, verify mode has then `mended` every
     answer, and the test fails only for what the server logged.

@@ -49,9 +49,11 @@ class Eviction(WiredTest):
         return answer
 
     @needs_hook("reorderbuffer.c", "icpg_eviction_resize")
+    def test_it_decodes_what_a_stock_server_does(self):
+        self.assertEqual(self.stock_answer(), self.decode())
+
     def test_only_the_first_spill_scans(self):
-        expected = self.stock_answer()
-        self.assertEqual(self.decode(), expected)
+        self.decode()
         self.assertGreater(self.status()["lookups"], 200)
         self.assertEqual(self.status()["fallbacks"], 1)
 
