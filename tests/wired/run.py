@@ -57,6 +57,8 @@ def check_fit(build):
     step = build.workspace.step("Fitting and undoing every site", "fit")
     build.unwire(step)
     build.make(step, "-C", "src/backend", "generated-headers")
+    # Before 16, guc.c includes it.
+    build.make(step, "-C", "src/backend/utils/misc", "guc-file.c")
     yield "every site fits and undoes", passes(
         step.run, sys.executable, HERE.parent / "vendor/test_real_trees.py",
         env={**os.environ, "PG_TREES": str(build.tree)})

@@ -46,6 +46,14 @@ def callees(files: Mapping[str, str], sources: Iterable[Source], kind: str,
     return found
 
 
+def typedefs(files: Mapping[str, str], kind: str) -> dict[str, int]:
+    """The typedefs of a type, padded or not, and their pointer depths."""
+    typedef = re.compile(rf"\btypedef\s[\w\s]*?\b{kind}(?:Padded)?\b"
+                         r"([\s*]*)(\w+)\s*;")
+    return {name: stars.count("*") for text in files.values() if kind in text
+            for stars, name in typedef.findall(text)}
+
+
 def is_changed(code: Code, first: int, last: int, known: Callees) -> bool:
     """May the object that these tokens name, or a field of it, be written?"""
     while True:

@@ -8,19 +8,16 @@ something else.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from vendoring.accesses import (Callees, argument_at, callees, declarations,
-                                is_changed, is_name, operand_start)
+                                is_changed, is_name, operand_start, typedefs)
 from vendoring.csource import Code, Function, Source, Token
 from vendoring.site import Wiring
 
 LOCAL_BUFFERS = "src/backend/storage/buffer/localbuf.c"
 DESCRIPTOR_TYPES = {"BufferDesc": 0, "BufferDescPadded": 0, "auto": 1}
-ALIAS = re.compile(r"\btypedef\s[\w\s]*?\bBufferDesc(?:Padded)?\b"
-                   r"([\s*]*)(\w+)\s*;")
 SHARED_POOL = {"GetBufferDescriptor", "BufferDescriptors"}
 LOCAL_POOL = {"GetLocalBufferDescriptor", "LocalBufferDescriptors"}
 OVERWRITTEN = {(function, 0) for function in (
@@ -64,8 +61,7 @@ class Vocabulary(NamedTuple):
 
 
 def find_writes(tree: Wiring) -> list[Write]:
-    aliases = {name: stars.count("*") for text in tree.files.values()
-               if "BufferDesc" in text for stars, name in ALIAS.findall(text)}
+    aliases = typedefs(tree.files, "BufferDesc")
     signs = ("BufferDesc", "buf_internals.h", *aliases)
     sources = [tree.source(path) for path, text in tree.files.items()
                if any(sign in text for sign in signs)]

@@ -12,6 +12,7 @@ from vendoring.site import Wiring
 
 ADDRESS = "ObjectAddress"
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+READERS = {("memcpy", 1), ("memcmp", 0), ("memcmp", 1), ("Assert", 0)}
 
 
 def allow_unsearched_lists(file: File, search: str) -> None:
@@ -44,7 +45,7 @@ def _is_made_here(source: Source, function: Function, name: Code) -> bool:
 def allow_reads(tree: Wiring, file: File) -> None:
     declaring = [tree.source(path) for path, text in tree.files.items()
                  if path.startswith("src/include/") and ADDRESS in text]
-    known = callees(tree.files, [file.source, *declaring], ADDRESS)
+    known = callees(tree.files, [file.source, *declaring], ADDRESS, READERS)
     for function in file.source.functions:
         code = function.body
         reads = _Reads(file.source, code, known)
@@ -52,8 +53,16 @@ def allow_reads(tree: Wiring, file: File) -> None:
             first = operand_start(code, member)
             moves_array = (code.at(member + 1) != "["
                            and is_changed(code, first, member, known))
-            if not moves_array and reads.through(first, member):
+            if not moves_array and (_is_kept_as_const(code, first)
+                                    or reads.through(first, member)):
                 file.allow(code.part(member - 1, member))
+
+
+def _is_kept_as_const(code: Code, first: int) -> bool:
+    """Is it, outside any call, the value that a const pointer starts with?"""
+    statement = str(code.part(0, first))
+    return bool(re.search(rf"const {ADDRESS} \* \w+ =[^;,=]*$", statement)
+                and not argument_at(code, first - 1))
 
 
 class _Reads:
@@ -94,7 +103,9 @@ class _Reads:
     def _alias(self, target: int, aliases: tuple[str, ...]) -> bool:
         code = self.code
         name = code.at(target)
-        if (code.at(target - 1) in ("->", ".", "=") or (ADDRESS, 1)
+        call, _ = argument_at(code, target) or ("for", 0)
+        if (call != "for" or code.at(target - 1) in ("->", ".", "=")
+                or (ADDRESS, 1)
                 not in declarations(self.source, code.tokens[target])):
             return False
         declared = re.findall(rf"(const )?{ADDRESS} \* {name} ", str(code))

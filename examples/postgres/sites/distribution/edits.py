@@ -7,10 +7,12 @@ from vendoring.site import NothingToGain, Site, Wiring
 SNAPBUILD = "src/backend/replication/logical/snapbuild.c"
 REORDERBUFFER = "src/backend/replication/logical/reorderbuffer.c"
 DISTRIBUTE = "SnapBuildDistributeSnapshotAndInval"
+PREDECESSOR = "SnapBuildDistributeNewCatalogSnapshot"
 
 
 def wire(tree: Wiring) -> None:
-    if DISTRIBUTE not in tree.source(SNAPBUILD).code:
+    code = tree.source(SNAPBUILD).code
+    if PREDECESSOR in code and DISTRIBUTE not in code:
         raise NothingToGain(f"{SNAPBUILD}: this minor release does not "
                             "distribute invalidations, so there are none "
                             "to merge")

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-from vendoring.accesses import declarations, operand_start
+from vendoring.accesses import declarations, operand_start, typedefs
 from vendoring.places import File
 from vendoring.site import Site, Wiring, writes
 
 SOURCE = "src/backend/replication/logical/reorderbuffer.c"
 HEADER = "src/include/replication/reorderbuffer.h"
+TRANSACTION = "ReorderBufferTXN"
 
 
-def allow_other_sizes(file: File) -> None:
+def allow_other_sizes(tree: Wiring, file: File) -> None:
     """A `size` is a transaction's unless its owner has another type."""
+    transactions = {TRANSACTION, "auto", *typedefs(tree.files, TRANSACTION)}
     code = file.source.code
     for member in code.indexes("size"):
         owner = operand_start(code, member)
         if owner == member - 2:
             types = {name for name, _
                      in declarations(file.source, code.tokens[owner])}
-            if types and "ReorderBufferTXN" not in types:
+            if types and types.isdisjoint(transactions):
                 file.allow(code.part(owner - 1, member))
 
 
@@ -49,7 +51,7 @@ def wire(tree: Wiring) -> None:
     loop.find("if (... $txn->size > ...)").before(
         "icpg_eviction_scan_see(&icpg_scan, $txn->xid, $txn->size);")
 
-    allow_other_sizes(file)
+    allow_other_sizes(tree, file)
     tree.guard("size", writes("size"), under=[SOURCE])
     tree.guard("size", r"txn -> size [-+]?= ",
                under=["src/backend/replication/"])

@@ -30,9 +30,6 @@ def wire(tree: Wiring) -> None:
     know_matching(tree)
     # The index is made once, for a pool that keeps its size and its place.
     for variable in ("NLocBuffer", "LocalBufferDescriptors"):
-        for first in file.function("InitLocalBuffers").find_all(
-                f"{variable} = ...;"):
-            first.allow()
         tree.guard(variable, rf"(?<=[;{{}})] ){variable} (?:\S?=|\+\+|--) ")
 
     truncate, drop = map(file.function, tree.since(DROPS))

@@ -84,6 +84,11 @@ def guard_writes(tree: Wiring) -> None:
                    "invalItems"):
         tree.guard(member, f"(?:{writes(member)})(?!(?:false|NIL|NULL) ;)",
                    under=users)
+    # A dependency that is rewritten where it stands is a new one.
+    tree.guard("relationOids", r"l(?:first|initial|last)_oid \( \S+ \) = ",
+               under=[PATH])
+    tree.guard("invalItems", f"{writes('cacheId')}|{writes('hashValue')}",
+               under=[PATH])
     # Whatever puts an entry on a list or takes it off needs this address.
     tree.guard("node", writes("node"), under=[PATH])
 

@@ -74,7 +74,8 @@ class Wiring(TreeTest):
         self.compile("-fpack-struct=4", "-ffunction-sections",
                      "-Wl,--gc-sections", "-owalk", "-xc",
                      Path(__file__).with_name("aligned_walk.c.txt"), LIBRARY,
-                     "src/backend/lib/icpg_walk.c")
+                     "src/backend/lib/icpg_walk.c",
+                     "src/backend/lib/icpg_buffers.c")
         subprocess.run([self.root / "walk"], check=True)
 
 

@@ -16,6 +16,9 @@ class Guards(TreeTest):
             " Check(list->refs[n].objectId);",
             "const ObjectAddress *last = &list->refs[list->numrefs - 1];",
             "ObjectAddress *each = list->refs + 1; Check(each->classId);",
+            "const ObjectAddress *first = &(list->refs[0]);",
+            "const ObjectAddress *any = list->numrefs ? list->refs : NULL;",
+            "Assert(list->refs); memcpy(copy, list->refs, size);",
             "ObjectAddress copy = list->refs[0]; copy.objectId = 0;"])
 
     def test_a_list_that_is_never_searched_needs_no_review(self):
@@ -29,6 +32,8 @@ class Guards(TreeTest):
             "Fill(&list->refs[0].objectId);", "kept = list->refs;",
             "ObjectAddress *each = list->refs; each->objectId = 0;",
             "ObjectAddress *each = list->refs; Fill(each);",
+            "ObjectAddress *each; Fill(each = list->refs);",
+            "const ObjectAddress *least = Sort(list->refs);",
             "return list->refs;",
             OWN + "own = list; own->numrefs--;",
             OWN + "object_address_present_add_flags(sought, 0, own);"

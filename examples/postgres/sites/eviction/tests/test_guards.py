@@ -18,4 +18,5 @@ class Guards(TreeTest):
     def test_a_change_is_refused(self):
         self.assert_each_refused(PATH, PARAMETERS, [
             "top->size = 0;", "Add(&top->size);", "piece->owner->size++;",
-            "unknown->size -= 8;"])
+            "unknown->size -= 8;",
+            "typedef ReorderBufferTXN *Txn; Txn other = top; other->size++;"])

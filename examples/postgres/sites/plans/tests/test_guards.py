@@ -32,6 +32,11 @@ class Guards(TreeTest):
             walk("dlist_delete(each.cur);"), walk("Keep(&each);"),
             walk("source->is_valid = true;")])
 
+    def test_a_dependency_rewritten_in_place_is_refused(self):
+        self.assert_each_refused(CACHE, SOURCE, [
+            walk("foreach(cell, source->relationOids) lfirst_oid(cell) = 7;"),
+            walk("item = linitial(source->invalItems); item->hashValue++;")])
+
     def test_losses_need_no_review(self):
         self.assert_all_pass(LANGUAGE, SOURCE, [
             "source->is_valid = false;", "source->gplan = NULL;"])
