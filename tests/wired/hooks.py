@@ -20,14 +20,16 @@ def each_test(suite):
 
 
 @contextlib.contextmanager
-def left_out(path, pattern):
+def left_out(path, pattern, nth):
     text = path.read_text()
-    hooks = [line for line in text.splitlines(keepends=True)
+    lines = text.splitlines(keepends=True)
+    hooks = [number for number, line in enumerate(lines)
              if marks.ADDED.search(line) and re.search(pattern, line)]
     if not hooks:
         raise LookupError(f"no line of ours in {path} matches {pattern}")
+    lines[hooks[nth]] = "(void) 0;\n"
     try:
-        path.write_text(text.replace(hooks[0], "(void) 0;\n", 1))
+        path.write_text("".join(lines))
         yield
     finally:
         path.write_text(text)
@@ -62,14 +64,15 @@ def check(build, suite, wired_sites):
     shutil.copytree(WiredTest.bindir.parent, broken.parent, symlinks=True)
     tests = list(each_test(suite))
     for site in wired_sites:
-        marked = [(test, *hook) for test in tests if test.site == site
-                  for hook in getattr(getattr(test, test._testMethodName),
-                                      "hooks", ())]
+        methods = [(test, getattr(test, test._testMethodName))
+                   for test in tests if test.site == site]
+        marked = [(test, *method.hook) for test, method in methods
+                  if hasattr(method, "hook")]
         if not marked:
             yield f"{site} has a test that needs a hook", False
-        for test, file, pattern, mended in marked:
+        for test, file, pattern, nth, mended in marked:
             [path] = build.tree.glob(f"src/backend/**/{file}")
-            with left_out(path, pattern):
+            with left_out(path, pattern, nth):
                 build.make(step, "-C", "src/backend", "postgres")
             shutil.copy(build.tree / "src/backend/postgres", broken)
             noticed, said = verdict(test, mended, broken,

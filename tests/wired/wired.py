@@ -27,14 +27,14 @@ class Missed(AssertionError):
     """A cross-check logged what an index had missed."""
 
 
-def needs_hook(file, pattern, *, mended=True):
-    """Mark a test that must fail without the first line of ours to match.
+def needs_hook(file, pattern, *, nth=0, mended=True):
+    """Mark a test that must fail without the nth line of ours that matches.
 
     Unless the site has no cross-check, verify mode has then `mended` every
     answer, and the test fails only for what the server logged.
     """
     def mark(test):
-        test.hooks = [*getattr(test, "hooks", ()), (file, pattern, mended)]
+        test.hook = file, pattern, nth, mended
         return test
     return mark
 
