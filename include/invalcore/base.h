@@ -25,7 +25,7 @@
 extern "C" {
 #endif
 
-#define IC_VERSION_MAJOR 1 /**< Stays 1: no release breaks a program. */
+#define IC_VERSION_MAJOR 1 /**< Rises only with a new design. */
 #define IC_VERSION_MINOR 1 /**< Rises when the interface grows. */
 #define IC_VERSION_PATCH 0 /**< Rises with fixes alone. */
 
