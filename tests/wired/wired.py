@@ -75,8 +75,11 @@ class WiredTest(unittest.TestCase):
             log = cluster.log()
             unread += log[start:]
             self.log_read[cluster] = len(log)
-        if miss := re.search(r'\w+: +invalcore: site ".*" missed.*', unread):
-            raise Missed(miss[0])
+        # Sites may share a hook, so this site's own miss is shown first.
+        for site in self.site, ".*":
+            if miss := re.search(rf'\w+: +invalcore: site "{site}" missed.*',
+                                 unread):
+                raise Missed(miss[0])
 
     def connect(self):
         session = self.cluster.session()
