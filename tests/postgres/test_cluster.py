@@ -11,6 +11,7 @@ from pathlib import Path
 import harness
 from cluster import Cluster, ClusterError
 
+EXAMPLE = harness.CHECKOUT / "examples/postgres"
 OWNER = """
 import sys
 from cluster import Cluster
@@ -33,7 +34,7 @@ class ScratchCluster(harness.ServerTest):
                       "PGOPTIONS": "--nonsense", "PGSERVICE": "none"}
         owner = self.stack.enter_context(subprocess.Popen(
             [sys.executable, "-B", "-c", OWNER, harness.server.bindir],
-            cwd=harness.EXAMPLE, env={**os.environ, **misleading}, text=True,
+            cwd=EXAMPLE, env={**os.environ, **misleading}, text=True,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL))
         directory = Path(owner.stdout.readline().strip())
@@ -72,4 +73,4 @@ class ScratchCluster(harness.ServerTest):
             self.stack.enter_context(cluster)
         self.assertFalse(cluster.directory.exists())
         with self.assertRaisesRegex(ClusterError, "has no initdb"):
-            self.stack.enter_context(Cluster(harness.EXAMPLE))
+            self.stack.enter_context(Cluster(EXAMPLE))
