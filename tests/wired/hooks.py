@@ -20,14 +20,15 @@ def each_test(suite):
 
 
 @contextlib.contextmanager
-def left_out(path, pattern, nth):
+def left_out(path, pattern, after):
     text = path.read_text()
     lines = text.splitlines(keepends=True)
     hooks = [number for number, line in enumerate(lines)
-             if marks.ADDED.search(line) and re.search(pattern, line)]
+             if marks.ADDED.search(line) and re.search(pattern, line)
+             and after in lines[number - 1]]
     if not hooks:
         raise LookupError(f"no line of ours in {path} matches {pattern}")
-    lines[hooks[nth]] = "(void) 0;\n"
+    lines[hooks[0]] = "(void) 0;\n"
     try:
         path.write_text("".join(lines))
         yield
@@ -70,9 +71,9 @@ def check(build, suite, wired_sites):
                   if hasattr(method, "hook")]
         if not marked:
             yield f"{site} has a test that needs a hook", False
-        for test, file, pattern, nth, mended in marked:
+        for test, file, pattern, after, mended in marked:
             [path] = build.tree.glob(f"src/backend/**/{file}")
-            with left_out(path, pattern, nth):
+            with left_out(path, pattern, after):
                 build.make(step, "-C", "src/backend", "postgres")
             shutil.copy(build.tree / "src/backend/postgres", broken)
             noticed, said = verdict(test, mended, broken,

@@ -27,14 +27,15 @@ class Missed(AssertionError):
     """A cross-check logged what an index had missed."""
 
 
-def needs_hook(file, pattern, *, nth=0, mended=True):
-    """Mark a test that must fail without the nth line of ours that matches.
+def needs_hook(file, pattern, *, after="", mended=True):
+    """Mark a test that must fail without the first line of ours to match.
 
-    Unless the site has no cross-check, verify mode has then `mended` every
-    answer, and the test fails only for what the server logged.
+    The line above it must contain `after`. Unless the site has no cross-check,
+    verify mode has then `mended` every answer, and the test fails only for
+    what the server logged.
     """
     def mark(test):
-        test.hook = file, pattern, nth, mended
+        test.hook = file, pattern, after, mended
         return test
     return mark
 

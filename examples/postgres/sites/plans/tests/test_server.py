@@ -51,7 +51,7 @@ class Plans(WiredTest):
             self.churn()
             self.expect("EXECUTE s(0)", answer)
 
-    @needs_hook("plancache.c", "icpg_plan_source_changed", nth=-1)
+    @needs_hook("plancache.c", "icpg_plan_source_changed", after="gplan =")
     def test_what_only_the_generic_plan_depends_on(self):
         # Only the planner looks inside g, as it inlines it.
         self.sql(function("g", "f()"))
