@@ -50,6 +50,9 @@ class Discarding:
         self.assert_counts("lookups", "TRUNCATE t;" + fill("t", 100))
         self.assertEqual(self.count("t"), 100)
         self.assert_counts("lookups", "ROLLBACK")
+
+    def test_the_index_serves_every_lookup(self):
+        self.drop_what_was_added_or_read()
         self.assertEqual(self.status()["fallbacks"], 0)
 
     def test_vacuum_keeps_the_pages_before_its_cutoff(self):
