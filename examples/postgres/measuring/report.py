@@ -12,7 +12,7 @@ COLUMNS = {"scenario": "<22", "stock ms (range)": ">23",
            "stock CPU ms": ">23", "patched CPU ms": ">21", "CPU ratio": ">10",
            "verdict": ""}
 
-GAINS_ROW = "{:<17} {:>8} {:>10} {:>7} {:>8}  {}"
+GAINS_ROW = "{:<21} {:>8} {:>10} {:>7} {:>8}  {}"
 GAINS_HEAD = GAINS_ROW.format("scenario", "stock ms", "patched ms", "gain",
                               "CPU gain", "load")
 GAINS_LEGEND = """\
