@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from cluster import StrPath
+from cluster import FATAL_SIGNALS, StrPath
 
 # From the most telling kind of line to the least.
 CAUSES = (r"\berror:|No space left|Killed|undefined reference",
@@ -117,7 +117,7 @@ class Workspace:
 
 def run_command(name: str, main: Callable[[], bool]) -> None:
     """Exit with main's verdict. A signal unwinds it, to end its children."""
-    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
+    for number in FATAL_SIGNALS:
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
     os.umask(0o022)  # Under root, the server runs as another user.

@@ -136,3 +136,13 @@ def declarations(source: Source, variable: Token) -> set[tuple[str, int]]:
     return {(kind, stars.count("*") + (then == "["))
             for kind, stars, then in re.findall(declaration, text)
             if kind not in NOT_TYPES}
+
+
+def has_other_owner(source: Source, code: Code, member: int,
+                    kinds: Iterable[str]) -> bool:
+    """Is this a member of a variable that is declared as none of `kinds`?"""
+    owner = operand_start(code, member)
+    if owner != member - 2:
+        return False
+    types = {name for name, _ in declarations(source, code.tokens[owner])}
+    return bool(types) and types.isdisjoint(kinds)

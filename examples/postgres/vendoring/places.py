@@ -56,9 +56,6 @@ class File:
         """The one function that has any of these names."""
         return Function(self, self.source.function(*names))
 
-    def functions(self) -> list[Function]:
-        return [Function(self, each) for each in self.source.functions]
-
     def allow(self, code: Code) -> None:
         """Tell the guards that a use which starts in `code` needs no hook."""
         self.hooked.append(code)

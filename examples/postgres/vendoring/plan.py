@@ -153,14 +153,15 @@ def _copies_for(baseline: Baseline, sites: list[Site]) -> dict[str, str]:
 def _glue_for(baseline: Baseline, sites: list[Site]) -> dict[str, str]:
     """What the sites need, and what the tree's own code uses."""
     available = copies.glue_in(copies.GLUE)
+    files = {}
+    wired = []
     for site in all_sites().values():
-        available.update(copies.glue_in(site.folder))
-    sites = [site for site in all_sites().values()
-             if site in sites or _is_wired_by_hand(baseline, site)]
-    files = {"icpg_sites.c": settings.site_list(
-        [site.name for site in sites], all_sites())}
-    for site in sites:
-        files.update(copies.glue_in(site.folder))
+        glue = copies.glue_in(site.folder)
+        available.update(glue)
+        if site in sites or _is_wired_by_hand(baseline, site, glue):
+            files.update(glue)
+            wired.append(site.name)
+    files["icpg_sites.c"] = settings.site_list(wired, all_sites())
     called = [name for name, text in available.items() if name[-1] == "h"
               and baseline.names_used.intersection(
                   re.findall(r"\bicpg_\w+(?=\()", text))]
@@ -168,9 +169,9 @@ def _glue_for(baseline: Baseline, sites: list[Site]) -> dict[str, str]:
                                    available)
 
 
-def _is_wired_by_hand(baseline: Baseline, site: Site) -> bool:
+def _is_wired_by_hand(baseline: Baseline, site: Site,
+                      glue: Mapping[str, str]) -> bool:
     """Does the tree's own code include the header that declares the site?"""
-    glue = {**copies.glue_in(copies.GLUE), **copies.glue_in(site.folder)}
     return any(f" {settings.object_of(site.name)};" in glue.get(header, "")
                for header in baseline.headers_used)
 
@@ -206,8 +207,9 @@ def _checked(baseline: Baseline, wanted: Contents,
              problems: Problems) -> Contents:
     glue = copies.glue_in(copies.GLUE)
     for site in all_sites().values():
-        if _is_wired_by_hand(baseline, site):
-            glue.update(copies.glue_in(site.folder))
+        its_glue = copies.glue_in(site.folder)
+        if _is_wired_by_hand(baseline, site, its_glue):
+            glue.update(its_glue)
     offered = {name for file, text in glue.items()
                if file.endswith(".h") for name in re.findall(r"\w+", text)}
     offered.update(*(site.by_hand for site in all_sites().values()))

@@ -12,7 +12,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from vendoring.accesses import (Callees, argument_at, callees, declarations,
-                                is_changed, is_name, operand_start, typedefs)
+                                has_other_owner, is_changed, is_name,
+                                operand_start, typedefs)
 from vendoring.csource import Code, Function, Source, Token
 from vendoring.site import Wiring
 
@@ -85,18 +86,15 @@ def _writes_in(source: Source, known: Vocabulary) -> Iterator[Write]:
 
 def _writes_member(source: Source, code: Code, member: int,
                    known: Vocabulary) -> bool:
-    first = operand_start(code, member)
-    if first == member - 2:
-        types = {name for name, _ in declarations(source, code.tokens[first])}
-        if types and types.isdisjoint(known.descriptor_types):
-            return False
+    if has_other_owner(source, code, member, known.descriptor_types):
+        return False
     if code.at(member) == "bufferdesc":
         # Taking this address is how every descriptor is reached.
         after = member + 1
         while code.at(after) == ")":
             after += 1
         return code.at(after) == "="
-    return is_changed(code, first, member, known.callees)
+    return is_changed(code, operand_start(code, member), member, known.callees)
 
 
 def _overwrites_descriptor(source: Source, code: Code, index: int,

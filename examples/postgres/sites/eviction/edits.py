@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vendoring.accesses import declarations, operand_start, typedefs
+from vendoring.accesses import has_other_owner, typedefs
 from vendoring.places import File
 from vendoring.site import Site, Wiring, writes
 
@@ -16,12 +16,8 @@ def allow_other_sizes(tree: Wiring, file: File) -> None:
     transactions = {TRANSACTION, "auto", *typedefs(tree.files, TRANSACTION)}
     code = file.source.code
     for member in code.indexes("size"):
-        owner = operand_start(code, member)
-        if owner == member - 2:
-            types = {name for name, _
-                     in declarations(file.source, code.tokens[owner])}
-            if types and types.isdisjoint(transactions):
-                file.allow(code.part(owner - 1, member))
+        if has_other_owner(file.source, code, member, transactions):
+            file.allow(code.part(member - 3, member))
 
 
 def wire(tree: Wiring) -> None:

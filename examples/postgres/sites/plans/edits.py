@@ -43,8 +43,8 @@ def allow_walks(file: File, entries: str) -> None:
 
     What it then does to that entry is for guard_writes.
     """
-    for function in file.functions():
-        code = function.parsed.body
+    for function in file.source.functions:
+        code = function.body
         for index in code.indexes(entries):
             if str(code.part(index - 3, index)) == "dlist_is_empty ( &" or (
                     code.at(index - 5) in WALKS
