@@ -35,15 +35,20 @@ static uint64_t value_of(const char *tag)
     return ic_hash_tag(0, tag, strlen(tag));
 }
 
-static void purge(ic_depmap *map, const char *tag)
+static void drop_stale(ic_depmap *map, const char *cause)
 {
     uint64_t id;
 
-    ic_depmap_invalidate(map, value_of(tag));
     while (ic_depmap_take_stale(map, &id)) {
         pages[id].cached = false;
-        printf("%s purges %s\n", tag, pages[id].path);
+        printf("%s purges %s\n", cause, pages[id].path);
     }
+}
+
+static void purge(ic_depmap *map, const char *tag)
+{
+    ic_depmap_invalidate(map, value_of(tag));
+    drop_stale(map, tag);
 }
 
 static void render(ic_depmap *map, const char *path, const char *meanwhile)
@@ -60,7 +65,8 @@ static void render(ic_depmap *map, const char *path, const char *meanwhile)
         ic_depmap_confirm_fill(map, ticket, tags, MOST_TAGS) == IC_OK &&
         ic_depmap_replace(map, id, tags, MOST_TAGS) == IC_OK;
     if (!pages[id].cached)
-        purge(map, path); /* nothing may rest on a page that was not kept */
+        ic_depmap_forget(map, id);
+    drop_stale(map, path); /* the pages that included an earlier one */
     printf("%s is %s\n", path, pages[id].cached ? "kept" : "not kept");
 }
 

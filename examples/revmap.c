@@ -1,6 +1,6 @@
 /*
- * A cache from file numbers to relations. It is read by file number, but the
- * news of a change names only the relation.
+ * A cache from file numbers to relations. It is read by file number, but an
+ * invalidation names only the relation.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -21,7 +21,7 @@ static void require(ic_status status)
     }
 }
 
-/* Stands for a slow catalog search, which takes in news as it goes. */
+/* Stands for a slow catalog search, during which invalidations arrive. */
 static bool search_catalog(ic_revmap *cache, file_key key, uint64_t *relation)
 {
     printf("searching the catalog for file %" PRIu32 "\n", key.number);
@@ -44,15 +44,10 @@ static bool look_up(ic_revmap *cache, file_key key, uint64_t *relation)
     }
     ticket = ic_revmap_begin_fill(cache);
     exists = search_catalog(cache, key, relation);
-    /* News that came meanwhile may have outdated the answer: don't keep it. */
-    status = exists ? ic_revmap_confirm_fill_value(cache, ticket, *relation)
-                    : ic_revmap_confirm_fill(cache, ticket);
-    if (status == IC_OK) {
-        /* The key may have a stale entry, or one from a nested fill. */
-        ic_revmap_remove(cache, &key);
-        require(exists ? ic_revmap_insert(cache, &key, *relation, NULL)
-                       : ic_revmap_insert_negative(cache, &key, NULL));
-    }
+    status = ic_revmap_store(cache, ticket, &key, exists ? relation : NULL,
+                             NULL, NULL);
+    if (status == IC_STALE)
+        printf("that answer may be outdated, so it is not kept\n");
     return exists;
 }
 

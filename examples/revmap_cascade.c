@@ -13,7 +13,7 @@ static void drop_dependents(void *views, ic_revmap_entry *entry)
     uint64_t view = *(const uint64_t *)ic_revmap_key(entry);
 
     printf("view %" PRIu64 " is evicted\n", view);
-    ic_revmap_evict_later(views, view);
+    ic_revmap_evict(views, view, drop_dependents, views);
 }
 
 int main(void)
@@ -25,8 +25,7 @@ int main(void)
     for (uint64_t view = 43; status == IC_OK && view <= 45; view++)
         status = ic_revmap_insert(views, &view, view - 1, NULL);
     if (status == IC_OK)
-        printf("%zu in all\n",
-               ic_revmap_evict(views, 42, drop_dependents, views));
+        ic_revmap_evict(views, 42, drop_dependents, views);
     else
         fprintf(stderr, "revmap: %s\n", ic_status_text(status));
     ic_revmap_destroy(views);

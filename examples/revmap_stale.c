@@ -1,5 +1,5 @@
 /*
- * A cache whose entries may be in use when news of a change arrives. They are
+ * A cache whose entries may be in use when an invalidation arrives. They are
  * marked stale, and rebuilt in place at the next lookup.
  */
 #include <inttypes.h>
@@ -9,29 +9,28 @@
 #include <invalcore/revmap.h>
 
 typedef struct description {
-    int builds;
+    int version;
 } description;
 
-/* NULL if memory runs out. */
-static description *describe(ic_revmap *cache, uint64_t relation)
+static int catalog_version = 1;
+
+/* The cached description, or else `fresh` if that could not be kept. */
+static const description *describe(ic_revmap *cache, uint64_t relation,
+                                   description *fresh)
 {
-    ic_revmap_entry *entry;
-    ic_status status = ic_revmap_insert_unbound(cache, &relation, &entry);
-    description *result;
+    ic_revmap_entry *entry = ic_revmap_find(cache, &relation);
 
-    if (status != IC_OK && status != IC_EXISTS)
-        return NULL;
-    result = ic_revmap_payload(cache, entry);
-    if (!ic_revmap_is_valid(cache, entry)) {
+    if (entry == NULL) {
         ic_revmap_ticket ticket = ic_revmap_begin_fill(cache);
+        ic_status status;
 
-        /* A stale entry is still bound, so an eviction could take it. */
-        ic_revmap_unbind(cache, &relation);
-        result->builds++; /* slow work, during which news may arrive */
-        if (ic_revmap_confirm_fill_value(cache, ticket, relation) == IC_OK)
-            ic_revmap_rebind(cache, &relation, relation);
+        fresh->version = catalog_version; /* stands for slow work */
+        status =
+            ic_revmap_store(cache, ticket, &relation, &relation, fresh, &entry);
+        if (status != IC_OK && status != IC_EXISTS)
+            return fresh;
     }
-    return result;
+    return ic_revmap_payload(cache, entry);
 }
 
 static void announce(void *stream, ic_revmap_entry *entry)
@@ -42,21 +41,21 @@ static void announce(void *stream, ic_revmap_entry *entry)
 int main(void)
 {
     ic_revmap_options options = {.payload_size = sizeof(description)};
-    const description *held = NULL;
-    ic_revmap *cache = NULL;
+    const description *held;
+    description first, second;
+    ic_revmap *cache;
 
-    if (ic_revmap_create(&options, &cache) == IC_OK)
-        held = describe(cache, 42);
-    if (held == NULL) {
+    if (ic_revmap_create(&options, &cache) != IC_OK) {
         fprintf(stderr, "out of memory\n");
-        ic_revmap_destroy(cache);
         return EXIT_FAILURE;
     }
+    held = describe(cache, 42, &first);
 
+    catalog_version++;
     ic_revmap_mark_stale(cache, 42, announce, stdout);
-    printf("still readable: build %d\n", held->builds);
-    if (describe(cache, 42) == held)
-        printf("rebuilt in place: build %d\n", held->builds);
+    printf("still readable: version %d\n", held->version);
+    if (describe(cache, 42, &second) == held)
+        printf("rebuilt in place: version %d\n", held->version);
 
     ic_revmap_destroy(cache);
     return EXIT_SUCCESS;

@@ -69,7 +69,27 @@ static void fill(ic_revmap *map, const inval_event *event)
                          : ic_revmap_insert_negative(map, &key, NULL));
 }
 
-static inval_answer replay(const inval_trace *trace, ic_registry *listeners)
+/* The calls of icpg_reverse.c, where a negative entry is one of value 0. */
+static void fill_as_a_site(ic_revmap *map, const inval_event *event)
+{
+    uint64_t key = revmap_key_of(event);
+
+    bench_require_ok(ic_revmap_insert(map, &key, event->value, NULL));
+}
+
+static inline size_t scan_and_remove(ic_revmap *map, uint64_t value)
+{
+    ic_revmap_cursor cursor = ic_revmap_scan_value(map, value);
+    const ic_revmap_entry *entry;
+    size_t removed = 0;
+
+    while ((entry = ic_revmap_next(map, &cursor)) != NULL)
+        removed += ic_revmap_remove(map, ic_revmap_key(entry)) == IC_OK;
+    return removed;
+}
+
+static inline __attribute__((always_inline)) inval_answer
+replay_by(const inval_trace *trace, ic_registry *listeners, bool scans)
 {
     const inval_event *end = trace->events + trace->count;
     ic_revmap *map = create(0);
@@ -85,18 +105,31 @@ static inval_answer replay(const inval_trace *trace, ic_registry *listeners)
                 answer.hits++;
             } else {
                 answer.misses++;
-                fill(map, event);
+                (scans ? fill_as_a_site : fill)(map, event);
             }
-        } else if (event->verb == TRACE_RELCACHE) {
+        } else if (event->verb == TRACE_RELCACHE && event->value != 0) {
             answer.removed +=
-                event->value != 0
-                    ? ic_revmap_evict(map, event->value, NULL, NULL)
-                    : ic_revmap_evict_all(map, NULL, NULL);
+                scans ? scan_and_remove(map, event->value) +
+                            scan_and_remove(map, 0)
+                      : ic_revmap_evict(map, event->value, NULL, NULL);
+        } else if (event->verb == TRACE_RELCACHE) {
+            answer.removed += ic_revmap_evict_all(map, NULL, NULL);
         }
     }
     answer.live = ic_revmap_count(map);
     ic_revmap_destroy(map);
     return answer;
+}
+
+static inval_answer replay(const inval_trace *trace, ic_registry *listeners)
+{
+    return replay_by(trace, listeners, false);
+}
+
+static inval_answer replay_as_a_site(const inval_trace *trace,
+                                     ic_registry *listeners)
+{
+    return replay_by(trace, listeners, true);
 }
 
 static const revmap_contender single = {.name = "invalcore",
@@ -115,9 +148,13 @@ static const revmap_contender batched = {.name = "invalcore-batch",
                                          .insert = insert,
                                          .invalidate = invalidate_batch};
 
+static const revmap_contender scanning = {.name = "invalcore-scan",
+                                          .replay = replay_as_a_site};
+
 BENCH_SUITE(revmap_ours)
 {
     revmap_add_cases(&single);
     revmap_add_cases(&batched);
     revmap_add_replays(&single);
+    revmap_add_replays(&scanning);
 }

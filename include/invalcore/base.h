@@ -12,6 +12,8 @@
  * - A pointer must be valid unless its function says that it may be NULL.
  * - Unless its header or its own comment says otherwise, a function takes
  *   constant time, never allocates, and invalidates no pointer or handle.
+ * - A part that hashes has a `seed`. Leave it 0, and the part draws one from
+ *   addresses that outsiders cannot know. No result or order depends on it.
  * - Names that contain `internal` are not part of the interface.
  */
 #ifndef INVALCORE_BASE_H
@@ -45,8 +47,8 @@ extern "C" {
 
 /**
  * @def IC_NODISCARD
- * Marks a result that can report a lack of room or a bad option, and so must be
- * checked.
+ * Marks a result that can report a lack of room, a bad option or an outdated
+ * answer, and so must be checked.
  */
 #if defined(__GNUC__) && !defined(IC_NO_EXTENSIONS)
 #define IC_NODISCARD __attribute__((warn_unused_result))
@@ -78,7 +80,9 @@ extern "C" {
 #if defined(__GNUC__) && !defined(IC_NO_EXTENSIONS)
 #define IC_INTERNAL_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define IC_INTERNAL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define IC_INTERNAL_PURE __attribute__((pure))
 #else
+#define IC_INTERNAL_PURE
 #define IC_INTERNAL_LIKELY(condition) (condition)
 #define IC_INTERNAL_UNLIKELY(condition) (condition)
 #endif

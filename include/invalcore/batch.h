@@ -88,7 +88,7 @@ typedef struct ic_batch_options {
      * overflows the batch: see ic_batch_overflowed().
      */
     size_t cap;
-    uint64_t seed; /**< Varies the hash. It has no effect on order. */
+    uint64_t seed; /**< For the hash; 0 takes a secret one. */
 } ic_batch_options;
 
 /** Which messages to visit. */

@@ -15,11 +15,12 @@
  *
  * Unless a function says otherwise it takes constant time and never allocates.
  * Costs are expected ones, amortised: removing an edge is charged to the call
- * that added it. Set a secret seed if others choose the owners or values.
+ * that added it.
  *
- * An edge takes 20 bytes, or about 28 if it is reserved or comes after its
- * owner's 16th. An owner or a distinct value takes about 36, and the history
- * 8 kB by default. Growth leaves up to a quarter spare.
+ * An edge takes 20 bytes, or about 31 if it is reserved or comes after its
+ * owner's 16th. An owner or a distinct value takes about 32, and the history
+ * 40 kB by default. Growth leaves up to a quarter spare. Repeats take nothing,
+ * so a call that adds no owner, value or edge never allocates.
  *
  * A depmap takes no locks. Calls that take it as const may run concurrently.
  */
@@ -49,17 +50,18 @@ typedef uint64_t ic_depmap_visit;
 /** How to build a map. */
 typedef struct ic_depmap_options {
     ic_allocator allocator; /**< Where memory comes from. */
-    uint64_t seed;          /**< Varies the hash of owners and of values. */
+    uint64_t seed;          /**< For the hash; 0 takes a secret one. */
     /**
-     * How many invalidations a fill can outlast, at 8 bytes each. Rounded up to
-     * a power of two; 0 means 1,024. See ic_depmap_confirm_fill().
+     * How many invalidated values a fill can outlast. One that is repeated
+     * often counts once. Rounded up to a power of two, at 40 bytes each; 0
+     * means 1,024.
      */
     size_t history;
     /**
-     * Owners are values too: one that goes stale is invalidated in its turn,
-     * through any depth, cycle or diamond. Forgetting or replacing an owner
-     * does not reach its dependents: invalidate it as well if they should go.
-     * Invalidating it does not itself make it stale.
+     * Owners are values too. One is invalidated in its turn, through any depth,
+     * cycle or diamond, when it goes stale, is forgotten or replaced, or loses
+     * an edge. An owner that is given a stale one as a value goes stale itself.
+     * Invalidating an owner's id reaches its dependents, not the owner.
      */
     bool cascade;
 } ic_depmap_options;
@@ -78,7 +80,7 @@ typedef struct ic_depmap_stats {
  */
 
 /**
- * Make an empty map. `options` may be NULL. O(history), allocates once.
+ * Make an empty map. `options` may be NULL. Allocates once.
  *
  * @return IC_OK, IC_NO_MEMORY, IC_TOO_LARGE for the history, or IC_INVALID for
  * an allocator that has only a release function.
@@ -132,6 +134,7 @@ IC_API const char *ic_depmap_check(const ic_depmap *map);
 /**
  * @}
  * @name By owner
+ * With cascades these can make owners stale, as an invalidation does.
  * @{
  */
 
@@ -156,8 +159,17 @@ IC_API IC_NODISCARD ic_status ic_depmap_add(ic_depmap *map, uint64_t owner,
                                             uint64_t value);
 
 /**
- * Remove `owner`, from the stale queue and any visit too. Voids no ticket.
- * O(its edges).
+ * Make `owner` no longer depend on `value`. It stays in the map, even with no
+ * edge left, and in any visit.
+ *
+ * @return IC_OK, or IC_NOT_FOUND if there is no such edge.
+ */
+IC_API ic_status ic_depmap_remove(ic_depmap *map, uint64_t owner,
+                                  uint64_t value);
+
+/**
+ * Remove `owner`, from the stale queue and any visit too. With cascades its id
+ * is invalidated even if it was not in the map. O(its edges).
  *
  * @return IC_OK or IC_NOT_FOUND.
  */
@@ -238,15 +250,16 @@ IC_API ic_depmap_ticket ic_depmap_begin_fill(const ic_depmap *map);
  * as long as it is stale.
  *
  * The answer is exact unless the fill has outlasted the map's history, and is
- * then always IC_STALE. Each value given to an invalidation uses one place in
- * the history, and with cascades so does each owner that leaves the queue.
+ * then IC_STALE. With cascades, each owner that is invalidated takes a place in
+ * the history as a value does.
  *
- * O(count), plus O(places used since the ticket) for each 1,024 of `count`.
- * Takes 4 kB of stack.
+ * O(count), plus O(invalidations since the ticket, up to the history) for each
+ * 256 of `count`. Takes 3 kB of stack.
  */
-IC_API ic_status ic_depmap_confirm_fill(const ic_depmap *map,
-                                        ic_depmap_ticket ticket,
-                                        const uint64_t *values, size_t count);
+IC_API IC_NODISCARD ic_status ic_depmap_confirm_fill(const ic_depmap *map,
+                                                     ic_depmap_ticket ticket,
+                                                     const uint64_t *values,
+                                                     size_t count);
 
 /** @} */
 

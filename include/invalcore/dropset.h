@@ -85,7 +85,7 @@ typedef struct ic_dropset_options {
      * it repeats, widens or is covered by an entry that is already there.
      */
     size_t capacity;
-    uint64_t seed; /**< Varies the hashes. */
+    uint64_t seed; /**< For the hashes; 0 takes a secret one. */
 } ic_dropset_options;
 
 /**

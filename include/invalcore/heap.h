@@ -82,7 +82,7 @@ typedef struct ic_heap_options {
     /** Children per node: 2 (a binary heap), 4, 8, or 0 for the fastest. */
     unsigned arity;
     bool keyed;    /**< Every entry has a unique key, found by hashing. */
-    uint64_t seed; /**< Varies that hash; keep it secret from key choosers. */
+    uint64_t seed; /**< For that hash; 0 takes a secret one. */
     /** Orders the entries, in place of their priorities. May be NULL. */
     ic_heap_comparator compare;
     void *compare_context; /**< Passed to `compare`. */

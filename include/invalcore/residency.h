@@ -91,7 +91,7 @@ typedef struct ic_residency_query {
 /** How to lay out an index. */
 typedef struct ic_residency_options {
     size_t buffers; /**< The size of the pool; required. */
-    uint64_t seed;  /**< Varies the fingerprints. */
+    uint64_t seed;  /**< For the fingerprints; 0 takes a secret one. */
     bool summary;   /**< Keep a summary of the fingerprints. */
 } ic_residency_options;
 

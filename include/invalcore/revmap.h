@@ -19,15 +19,17 @@
  * *valid* if it is bound and not stale. Its address never changes until it is
  * removed or evicted.
  *
- * Keys have a fixed size. An entry takes 40 bytes beyond its key and payload,
- * and the indexes of a large map 12 to 24 more. If you never invalidate by
+ * To cache an answer, take a ticket with ic_revmap_begin_fill(), work the
+ * answer out, and give both to ic_revmap_store().
+ *
+ * Keys have a fixed size. An entry takes 44 bytes beyond its key and payload,
+ * and the indexes of a large map 7 to 15 more. If you never invalidate by
  * value, an ordinary hash table is smaller; if an entry depends on several
  * things, see depmap.h.
  *
  * Unless it says otherwise, a function takes O(1), never allocates, and leaves
- * every entry pointer, cursor and ticket good. Costs are expected ones. The
- * hash is not cryptographic: set a secret seed if others choose the keys or
- * values.
+ * every entry pointer, cursor and ticket good. Costs are expected and
+ * amortised.
  *
  * A revmap takes no locks. Calls that take it as const may run concurrently.
  */
@@ -35,21 +37,22 @@
 #define INVALCORE_REVMAP_H
 
 #include "invalcore/base.h"
-#include "invalcore/revmap_inline.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 /**
- * The most entries in one map. Where key and payload pass 240 bytes, the limit
- * is as many as fill 288 GB, and never below 4 million.
+ * The most entries in one map. Where key and payload pass 16,000 bytes the
+ * limit is lower, but never below 67 million.
  */
 #define IC_REVMAP_MAX_ENTRIES ((size_t)1 << 30)
 /** The longest key, in bytes. */
 #define IC_REVMAP_MAX_KEY_SIZE ((size_t)1 << 16)
 /** The longest payload, in bytes. */
 #define IC_REVMAP_MAX_PAYLOAD_SIZE ((size_t)1 << 20)
+/** The most for ic_revmap_options::history. */
+#define IC_REVMAP_MAX_HISTORY ((size_t)1 << 24)
 
 /** A map. Opaque. */
 typedef struct ic_revmap ic_revmap;
@@ -66,8 +69,13 @@ typedef struct ic_revmap_options {
     /** Bytes in a key; 0 means 8. All are compared, so zero any padding. */
     size_t key_size;
     size_t payload_size; /**< Bytes of the caller's own in each entry. */
-    /** Varies the hash. 0 suits numbers that are nearly consecutive. */
-    uint64_t seed;
+    uint64_t seed;       /**< For the hash; 0 takes a secret one. */
+    /**
+     * How many invalidated values and changed keys a fill can outlast. One that
+     * is repeated often counts once. Rounded up to a power of two, at 40 bytes
+     * each; 0 means 1,024.
+     */
+    size_t history;
 } ic_revmap_options;
 
 /** What a map holds and how well its hash spreads. */
@@ -87,27 +95,35 @@ typedef struct ic_revmap_cursor {
     uint64_t internal_value;
     uint64_t internal_serial;
     uint32_t internal_next;
-    uint32_t internal_kind;
+    uint32_t internal_passed;
     /** @endcond */
 } ic_revmap_cursor;
 
 /**
- * Told of one entry that an invalidation matched.
+ * Told of one entry that an invalidation matched, once. ic_revmap_is_evicting()
+ * says whether the entry is being evicted or was marked stale. Removing or
+ * rebinding an entry first cancels its hook, and so does evicting a marked one.
  *
- * All matches of the call, or of the whole batch, read as invalid before its
- * first hook runs. A hook may longjmp, and may call anything on the map but
- * ic_revmap_destroy(). `entry` is still in the map, and like any other it is
- * lost if the hook removes it or starts an eviction that matches it. Entries
- * that a hook inserts or rebinds are not matched by the call under way.
+ * All matches of the call read as invalid before its first hook runs. A hook
+ * may call anything on the map but ic_revmap_destroy(). `entry` stays readable
+ * until the hook returns, unless it is given to ic_revmap_remove() or the map
+ * is cleared. Entries that a hook inserts or rebinds are not matched by the
+ * call under way.
  *
- * To invalidate from a hook, call ic_revmap_evict_later() or
- * ic_revmap_mark_stale_later(), which never nest. Any other invalidation that a
- * hook starts may take over the outer call's remaining matches, and can nest
- * once for each. Give both calls the same hook, which can ask
- * ic_revmap_is_evicting() what it is being told.
+ * **Cascades.** A hook may invalidate in its turn, with any hook and context,
+ * and the stack stays flat. Once 16 calls are nested, another only makes its
+ * matches stale and counts them, and their hooks run when the calling hook has
+ * returned. So a context that a hook passes must last as long as the outermost
+ * call, or else be a local variable of that hook, which makes the call nest. A
+ * nested call may also run hooks that an outer one owes, if it was given the
+ * same hook and context.
  *
- * A hook that removes or rebinds matches other than its own entry, or binds to
- * a value of a batch, adds O(log matches) to the call's next step.
+ * **Throws.** A hook may longjmp. The other matches then stay stale, and the
+ * contexts of that cascade are not used again. The next invalidation that is
+ * given the same hook, for any value, runs it for them with its own context. So
+ * does the next eviction to match them, with its own hook. A call from further
+ * down the stack than the hook that threw cannot be told from a nested one, and
+ * may leave some of that work to the next that is not.
  */
 typedef void (*ic_revmap_hook)(void *context, ic_revmap_entry *entry);
 
@@ -119,7 +135,7 @@ typedef void (*ic_revmap_hook)(void *context, ic_revmap_entry *entry);
 /**
  * Make an empty map. `options` may be NULL. Allocates once.
  *
- * @return IC_OK, IC_NO_MEMORY, IC_TOO_LARGE for the key or payload size, or
+ * @return IC_OK, IC_NO_MEMORY, IC_TOO_LARGE for a size or the history, or
  * IC_INVALID for an allocator that has only a release function.
  */
 IC_API IC_NODISCARD ic_status ic_revmap_create(const ic_revmap_options *options,
@@ -142,7 +158,7 @@ IC_API IC_NODISCARD ic_status ic_revmap_reserve(ic_revmap *map, size_t count);
 
 /**
  * Remove every entry, unbound ones too, but keep the room. Runs no hook, and
- * voids all tickets. O(entries).
+ * voids all tickets. O(entries + capacity / 4,096).
  */
 IC_API void ic_revmap_clear(ic_revmap *map);
 
@@ -162,7 +178,7 @@ IC_API size_t ic_revmap_count(const ic_revmap *map);
 IC_API ic_revmap_stats ic_revmap_get_stats(const ic_revmap *map);
 
 /**
- * Audit both indexes and the slabs. O(capacity).
+ * Audit the indexes, the slabs and the queue. O(capacity).
  *
  * @return NULL if sound, or static text that names the first fault.
  */
@@ -173,9 +189,9 @@ IC_API const char *ic_revmap_check(const ic_revmap *map);
  * @name By key
  * A key is `key_size` bytes at any alignment. It may be an entry's own.
  *
- * Inserting and rebinding are amortised O(1): one call rebuilds an index when
- * it is full, or spreads its keys or values badly. Only inserting allocates,
- * when room runs out.
+ * Inserting and rebinding store unconditionally. For an answer that took time
+ * to work out, use ic_revmap_store(). Only inserting allocates, when room runs
+ * out.
  * @{
  */
 
@@ -233,8 +249,8 @@ IC_API ic_status ic_revmap_rebind_negative(ic_revmap *map, const void *key);
 IC_API ic_status ic_revmap_unbind(ic_revmap *map, const void *key);
 
 /**
- * Remove the entry for `key`, valid or not, running no hook. It voids no
- * ticket: if the key has changed, call ic_revmap_mark_key_stale() too.
+ * Remove the entry for `key`, valid or not, running no hook. Even if there is
+ * none, fills of that key that are under way will be refused.
  *
  * @return IC_OK or IC_NOT_FOUND.
  */
@@ -252,7 +268,10 @@ IC_INLINE const void *ic_revmap_key(const ic_revmap_entry *entry);
 /** The entry's value; 0 if it is negative or unbound. */
 IC_INLINE uint64_t ic_revmap_value(const ic_revmap_entry *entry);
 
-/** The `payload_size` bytes of one of the map's entries, aligned to 8. */
+/**
+ * The `payload_size` bytes of one of the map's entries. They are aligned to 16
+ * if there are as many, and otherwise to 8.
+ */
 IC_API void *ic_revmap_payload(const ic_revmap *map, ic_revmap_entry *entry);
 
 /** Whether the entry is negative, be it valid or stale. */
@@ -272,9 +291,8 @@ IC_API bool ic_revmap_is_evicting(const ic_revmap_entry *entry);
 /**
  * @}
  * @name Invalidation
- * Each voids tickets, even if it matches nothing. `hook` may be NULL. The
- * values of a batch may repeat, and must not change during the call; an empty
- * batch does nothing at all.
+ * Each counts against the fills under way, even if it matches nothing. `hook`
+ * may be NULL. The values of a batch may repeat; an empty batch does nothing.
  * @{
  */
 
@@ -282,36 +300,29 @@ IC_API bool ic_revmap_is_evicting(const ic_revmap_entry *entry);
  * Remove the entries bound to `value` and all negative ones, stale or not.
  * O(1 + matches).
  *
- * `hook` runs just before an entry goes, and keeps it by rebinding it. If a
- * hook longjmps, the matches not yet removed stay behind as stale, and the next
- * eviction to match them finishes the work. No entry's eviction hook runs twice
- * unless it was rebound in between.
+ * `hook` runs just before an entry goes, and keeps it by rebinding it.
  *
  * @return How many entries this call removed.
  */
 IC_INLINE size_t ic_revmap_evict(ic_revmap *map, uint64_t value,
                                  ic_revmap_hook hook, void *context);
 
-/**
- * ic_revmap_evict() for each of `count` values, overlapping their cache misses.
- * O(count + matches).
- */
+/** ic_revmap_evict() for each of `count` values. O(count + matches). */
 IC_API size_t ic_revmap_evict_batch(ic_revmap *map, const uint64_t *values,
                                     size_t count, ic_revmap_hook hook,
                                     void *context);
 
-/** ic_revmap_evict() for every bound entry. O(entries). */
+/** ic_revmap_evict() for every bound entry. O(entries + capacity / 4,096). */
 IC_API size_t ic_revmap_evict_all(ic_revmap *map, ic_revmap_hook hook,
                                   void *context);
 
 /**
- * Evict `value` from a hook without nesting, however long the cascade. Its
- * entries and the negative ones are stale at once. The eviction under way, or
- * else the next one of any value, then runs its own hook for the former and
- * removes them; until then ic_revmap_scan_value() does not meet them.
- * O(1 + entries deferred or marked).
+ * The first half of ic_revmap_evict(): the matches are stale at once, and are
+ * evicted later. From a hook, that hook is run for them, after it has returned.
+ * Elsewhere they wait for the next eviction of any value, and get its hook.
+ * O(1 + matches).
  *
- * @return How many entries of `value` this call deferred.
+ * @return How many entries of `value` this call queued.
  */
 IC_API size_t ic_revmap_evict_later(ic_revmap *map, uint64_t value);
 
@@ -319,9 +330,7 @@ IC_API size_t ic_revmap_evict_later(ic_revmap *map, uint64_t value);
  * Mark stale the valid entries bound to `value` and all valid negative ones.
  * O(1 + entries marked).
  *
- * `hook` runs once for each entry that this call marked, unless an earlier hook
- * has rebound, removed or evicted it. If one longjmps, the other entries are
- * stale all the same, and you cannot count on a hook for them.
+ * `hook` runs for each entry that this call marked.
  *
  * @return How many entries this call marked.
  */
@@ -329,40 +338,38 @@ IC_INLINE size_t ic_revmap_mark_stale(ic_revmap *map, uint64_t value,
                                       ic_revmap_hook hook, void *context);
 
 /**
- * ic_revmap_mark_stale() for each of `count` values, overlapping their cache
- * misses. O(count + entries marked).
+ * ic_revmap_mark_stale() for each of `count` values.
+ * O(count + entries marked).
  */
 IC_API size_t ic_revmap_mark_stale_batch(ic_revmap *map, const uint64_t *values,
                                          size_t count, ic_revmap_hook hook,
                                          void *context);
 
 /**
- * Mark `value` stale from a hook without nesting, however long the cascade. Its
- * entries and the negative ones are stale at once. The marking under way, or
- * else the next that has a hook and marks anything, then runs its own hook for
- * them as if it had marked them, but does not count them. O(1 + entries
- * marked), those later steps included.
+ * The first half of ic_revmap_mark_stale(): the matches are stale at once, and
+ * a hook runs later. From a hook, it is that hook, after it has returned.
+ * Elsewhere it is that of the next marking to have one. O(1 + entries marked).
  *
  * @return How many entries this call marked.
  */
 IC_API size_t ic_revmap_mark_stale_later(ic_revmap *map, uint64_t value);
 
 /**
- * Mark stale the entry for `key` and no other, running no hook. It voids all
- * tickets, as any fill may be for that key. Amortised O(1).
+ * ic_revmap_mark_stale_later() for the entry of `key`, and no other. Even if
+ * there is none, fills of that key that are under way will be refused.
  *
  * @return Whether the key had a valid entry.
  */
 IC_API bool ic_revmap_mark_key_stale(ic_revmap *map, const void *key);
 
-/** Mark every entry stale, running no hook. */
+/** Mark every entry stale, running no hook, and void all tickets. */
 IC_API void ic_revmap_mark_all_stale(ic_revmap *map);
 
 /**
  * @}
  * @name Fills
- * Working out a value can itself deliver the invalidation that outdates it.
- * Take a ticket first, and insert or rebind only if it is confirmed after.
+ * A fill works out the answer for one key, and an invalidation may outdate that
+ * answer before it is stored. A ticket lets the map tell.
  * @{
  */
 
@@ -372,20 +379,40 @@ IC_API void ic_revmap_mark_all_stale(ic_revmap *map);
 IC_API ic_revmap_ticket ic_revmap_begin_fill(const ic_revmap *map);
 
 /**
- * IC_OK if there has been no invalidation, of any value, since `ticket` was
- * taken; otherwise IC_STALE. This is the test for a negative answer.
+ * Bind `key` to `*value`, or as negative if `value` is NULL, unless that answer
+ * may have been outdated since `ticket` was taken: by a change of that key, or
+ * an invalidation of that value, or for a negative answer of any value.
+ *
+ * An entry that is not valid is reused in place, so pointers into it stay good.
+ * `payload_size` bytes are copied from `payload`. If that is NULL, a new entry
+ * has zeroes and a reused one keeps its own.
+ *
+ * O(invalidations since the ticket, up to the history). Allocates when room
+ * runs out.
+ *
+ * @return IC_OK; IC_EXISTS if the key has a valid entry, which is kept;
+ * IC_STALE if the answer may be outdated, the fill has outlasted the history,
+ * or the key's entry is still waiting for a hook; IC_NO_MEMORY; or
+ * IC_TOO_LARGE. The first two store the entry in `result`, which may be NULL.
  */
-IC_API ic_status ic_revmap_confirm_fill(const ic_revmap *map,
-                                        ic_revmap_ticket ticket);
+IC_API IC_NODISCARD ic_status ic_revmap_store(
+    ic_revmap *map, ic_revmap_ticket ticket, const void *key,
+    const uint64_t *value, const void *payload, ic_revmap_entry **result);
 
 /**
- * The same for an answer that is to be bound to `value`: invalidations of other
- * values do not count, unless there have been more than 64. Those of a key or
- * of everything do.
+ * The test that ic_revmap_store() makes of a negative answer, but for any key:
+ * IC_OK if nothing has been invalidated or removed since `ticket` was taken,
+ * and otherwise IC_STALE.
  */
-IC_API ic_status ic_revmap_confirm_fill_value(const ic_revmap *map,
-                                              ic_revmap_ticket ticket,
-                                              uint64_t value);
+IC_API IC_NODISCARD ic_status ic_revmap_confirm_fill(const ic_revmap *map,
+                                                     ic_revmap_ticket ticket);
+
+/**
+ * The same for an answer that is to be bound to `value`. Invalidations of other
+ * values do not count, but a change of any key does. It costs as a store does.
+ */
+IC_API IC_NODISCARD ic_status ic_revmap_confirm_fill_value(
+    const ic_revmap *map, ic_revmap_ticket ticket, uint64_t value);
 
 /**
  * @}
@@ -405,54 +432,23 @@ IC_API ic_revmap_cursor ic_revmap_scan(const ic_revmap *map);
  * Start on the entries bound to `value`, stale or not, latest bound first.
  * Those inserted or rebound meanwhile are not met.
  */
-IC_API ic_revmap_cursor ic_revmap_scan_value(const ic_revmap *map,
-                                             uint64_t value);
+IC_INLINE ic_revmap_cursor ic_revmap_scan_value(const ic_revmap *map,
+                                                uint64_t value);
 
 /**
  * The next entry of a scan of this map, or NULL at its end. In a scan of one
- * value, the last step is O(log matches), and so is one whose entry has left
- * that value meanwhile.
+ * value, if the entries on both sides of the last one have left that value, a
+ * step walks again over those that it has passed.
  */
-IC_API ic_revmap_entry *ic_revmap_next(const ic_revmap *map,
-                                       ic_revmap_cursor *cursor);
+IC_INLINE ic_revmap_entry *ic_revmap_next(const ic_revmap *map,
+                                          ic_revmap_cursor *cursor);
 
 /** @} */
-
-IC_INLINE ic_revmap_entry *ic_revmap_find(const ic_revmap *map, const void *key)
-{
-    return ic_internal_revmap_find(map, key, true);
-}
-
-IC_INLINE ic_revmap_entry *ic_revmap_find_any(const ic_revmap *map,
-                                              const void *key)
-{
-    return ic_internal_revmap_find(map, key, false);
-}
-
-IC_INLINE const void *ic_revmap_key(const ic_revmap_entry *entry)
-{
-    return entry + 1;
-}
-
-IC_INLINE uint64_t ic_revmap_value(const ic_revmap_entry *entry)
-{
-    return entry->internal_value;
-}
-
-IC_INLINE size_t ic_revmap_evict(ic_revmap *map, uint64_t value,
-                                 ic_revmap_hook hook, void *context)
-{
-    return ic_internal_revmap_invalidate(map, value, true, hook, context);
-}
-
-IC_INLINE size_t ic_revmap_mark_stale(ic_revmap *map, uint64_t value,
-                                      ic_revmap_hook hook, void *context)
-{
-    return ic_internal_revmap_invalidate(map, value, false, hook, context);
-}
 
 #ifdef __cplusplus
 }
 #endif
+
+#include "invalcore/revmap_inline.h"
 
 #endif

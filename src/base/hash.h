@@ -21,6 +21,19 @@ static inline uint64_t ic_hash(uint64_t seed, uint64_t word)
     return mixed ^ (mixed >> 32);
 }
 
+/*
+ * The seed for an object: the one `given`, or for 0 one that outsiders cannot
+ * know. That is drawn from where the object, the stack and the library lie,
+ * which the system varies from one process to the next.
+ */
+static inline uint64_t ic_choose_seed(uint64_t given, const void *object)
+{
+    static const char in_library = 0;
+    uint64_t seed = ic_hash((uintptr_t)&in_library, (uintptr_t)object);
+
+    return given != 0 ? given : ic_hash(seed, (uintptr_t)&given);
+}
+
 /* A hash below `count`, which is at most 2^32 and need not be a power of 2. */
 static inline size_t ic_hash_below(uint64_t seed, uint64_t word, uint64_t count)
 {

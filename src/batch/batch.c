@@ -130,7 +130,7 @@ ic_status ic_batch_create(const ic_batch_options *options, ic_batch **result)
     /* Serials start at 1, so that a zeroed slot is empty. */
     *batch = (ic_batch){.serial_base = 1,
                         .kind_limit = IC_BATCH_MAX_KINDS,
-                        .seed = chosen.seed,
+                        .seed = ic_choose_seed(chosen.seed, batch),
                         .cap = chosen.cap > 0 ? chosen.cap : SIZE_MAX,
                         .levels = batch->inline_levels,
                         .depth = 1,

@@ -1,57 +1,35 @@
 /* depmap_check.c - the audit. Walks are bounded, so damage cannot hang it. */
 #include "depmap_internal.h"
 
-static bool ic_depmap_in_pool(const ic_depmap_pool *pool, uint32_t record)
+static const char *ic_depmap_check_table(const ic_table *table,
+                                         ic_members members,
+                                         const ic_pool *pool)
 {
-    return record - IC_DEPMAP_FIRST_RECORD < pool->capacity;
-}
-
-static const char *ic_depmap_check_table(const ic_depmap_table *table)
-{
-    uint32_t count = 0;
-
-    for (uint32_t i = 0; i < table->bucket_count; i++) {
-        uint32_t filter = 0;
-
-        for (uint32_t node = table->firsts[i]; node != IC_DEPMAP_NONE;
-             node = table->nodes[node].chain) {
-            uint64_t key;
-
-            if (!ic_depmap_in_pool(&table->pool, node) ||
-                count++ == table->pool.count)
-                return "a bucket's chain is broken";
-            key = table->nodes[node].key;
-            if (ic_depmap_hash(table, key) >> table->index.shift != i ||
-                ic_depmap_find(table, key) != node)
-                return "a node is not found by its key";
-            filter |= ic_depmap_filter_bits(ic_depmap_hash(table, key));
-        }
-        if (filter != table->index.filters[i])
-            return "a filter does not match its chain";
-    }
-    return count == table->pool.count ? NULL : "the count of nodes is wrong";
+    if (table->count != pool->count)
+        return "a table and its pool differ in count";
+    return ic_internal_table_check(table, &members, ic_pool_spans, pool);
 }
 
 static const char *ic_depmap_check_values(const ic_depmap *map)
 {
-    const ic_depmap_table *values = &map->values;
+    const ic_table *values = &map->head.values;
     uint32_t count = 0;
 
     for (uint32_t i = 0; i < values->bucket_count; i++)
-        for (uint32_t value = values->firsts[i]; value != IC_DEPMAP_NONE;
-             value = values->nodes[value].chain) {
-            uint32_t edge = values->nodes[value].first;
-            uint32_t newer = IC_DEPMAP_NONE;
+        for (uint32_t value = values->buckets[i]; value != IC_NONE;
+             value = map->values[value].chain) {
+            uint32_t edge = map->values[value].first;
+            uint32_t newer = IC_NONE;
 
             do {
-                if (!ic_depmap_in_pool(&map->edge_pool, edge) ||
+                if (!ic_pool_spans(&map->edge_pool, edge) ||
                     map->edges[edge].value != value ||
                     map->edges[edge].newer != newer)
                     return "a value's list of edges is broken";
                 count++;
                 newer = edge;
                 edge = map->edges[edge].older;
-            } while (edge != IC_DEPMAP_NONE);
+            } while (edge != IC_NONE);
         }
     return count == map->edge_pool.count ? NULL : "the count of edges is wrong";
 }
@@ -70,11 +48,11 @@ static const char *ic_depmap_check_owner(const ic_depmap *map, uint32_t owner,
     uint32_t values[IC_DEPMAP_NEAR_EDGES];
     size_t searched = 0;
 
-    for (uint32_t edge = map->owners.nodes[owner].first; edge != IC_DEPMAP_NONE;
+    for (uint32_t edge = map->owners[owner].first; edge != IC_NONE;
          edge = map->edges[edge].sibling) {
         uint32_t value;
 
-        if (!ic_depmap_in_pool(&map->edge_pool, edge) ||
+        if (!ic_pool_spans(&map->edge_pool, edge) ||
             map->edges[edge].owner != owner ||
             met->edges++ == map->edge_pool.count)
             return "an owner's list of edges is broken";
@@ -84,7 +62,7 @@ static const char *ic_depmap_check_owner(const ic_depmap *map, uint32_t owner,
                 return "an owner has a value twice";
         if (searched < IC_DEPMAP_NEAR_EDGES)
             values[searched++] = value;
-        else if (ic_internal_depmap_has_pair(map, owner, value))
+        else if (ic_depmap_find_pair(map, owner, value) != IC_NONE)
             met->pairs++;
         else
             return "an edge is missing from the set of pairs";
@@ -95,14 +73,14 @@ static const char *ic_depmap_check_owner(const ic_depmap *map, uint32_t owner,
 static const char *ic_depmap_check_list(const ic_depmap *map, uint32_t list,
                                         ic_depmap_census *met)
 {
-    const ic_depmap_node *owners = map->owners.nodes;
+    const ic_depmap_node *owners = map->owners;
     uint32_t previous = list;
 
     for (uint32_t owner = ic_depmap_front(map, list); owner != list;
          owner = owners[owner].as.list.next) {
         const char *fault = NULL;
 
-        if (!ic_depmap_in_pool(&map->owners.pool, owner) ||
+        if (!ic_pool_spans(&map->owner_pool, owner) ||
             owners[owner].as.list.previous != previous)
             return "a list of owners is broken";
         met->owners++;
@@ -121,11 +99,16 @@ static const char *ic_depmap_check_list(const ic_depmap *map, uint32_t list,
 
 const char *ic_depmap_check(const ic_depmap *map)
 {
-    const char *fault = ic_depmap_check_table(&map->owners);
+    const char *fault = ic_depmap_check_table(
+        &map->owner_table, ic_depmap_owners(map), &map->owner_pool);
     ic_depmap_census met = {0};
 
     if (fault == NULL)
-        fault = ic_depmap_check_table(&map->values);
+        fault = ic_depmap_check_table(&map->head.values, ic_depmap_values(map),
+                                      &map->value_pool);
+    if (fault == NULL)
+        fault = ic_depmap_check_table(&map->pair_table, ic_depmap_pairs(map),
+                                      &map->pair_pool);
     if (fault == NULL)
         fault = ic_depmap_check_values(map);
     for (uint32_t list = IC_DEPMAP_IDLE;
@@ -133,10 +116,8 @@ const char *ic_depmap_check(const ic_depmap *map)
         fault = ic_depmap_check_list(map, list, &met);
     if (fault != NULL)
         return fault;
-    if (met.owners != map->owners.pool.count || met.stale != map->head.stale ||
-        met.edges != map->edge_pool.count || met.pairs != map->pairs.count)
+    if (met.owners != map->owner_pool.count || met.stale != map->head.stale ||
+        met.edges != map->edge_pool.count || met.pairs != map->pair_pool.count)
         return "the owners do not add up to the counts";
-    if (map->head.values.filters != map->values.index.filters)
-        return "the inline path has old filters";
     return NULL;
 }

@@ -4,19 +4,17 @@
 
 #include "invalcore/depmap.h"
 
-#include "../base/allocator.h"
-#include "../base/compiler.h"
+#include "../base/history.h"
+#include "../base/pool.h"
 
-/* Records are named by index. The lowest few of every array are set aside. */
+/* Owners that the pool sets aside, to head the circular lists. */
 enum {
-    IC_DEPMAP_NONE,  /* ends a chain; edge 0 absorbs writes to a neighbour */
-    IC_DEPMAP_IDLE,  /* these three owners head the circular lists */
-    IC_DEPMAP_DUE,   /* what the visit has yet to give */
-    IC_DEPMAP_STALE, /* also the `first` of an owner on this list */
-    IC_DEPMAP_FIRST_RECORD
+    IC_DEPMAP_IDLE = 1,
+    IC_DEPMAP_DUE,  /* what the visit has yet to give */
+    IC_DEPMAP_STALE /* also the `first` of an owner on this list */
 };
 
-/* So many of an owner's edges are searched in line; the rest are in `pairs`. */
+/* So many of an owner's edges are searched in line; the rest have pairs. */
 #define IC_DEPMAP_NEAR_EDGES 16
 
 /* An owner or a value. */
@@ -28,11 +26,12 @@ typedef struct ic_depmap_node {
         struct {
             uint32_t previous;
             uint32_t next;
-        } list;                /* of an owner */
-        ic_depmap_visit visit; /* of a value: the last to include it */
+        } list;        /* of an owner */
+        uint64_t pass; /* of a value: the last that has met it */
     } as;
 } ic_depmap_node;
 
+/* Edge 0 absorbs writes to a neighbour that is missing. */
 typedef struct ic_depmap_edge {
     uint32_t owner;
     uint32_t value;
@@ -41,96 +40,166 @@ typedef struct ic_depmap_edge {
     uint32_t older;
 } ic_depmap_edge;
 
-/* The accounts of an array of records. */
-typedef struct ic_depmap_pool {
-    uint32_t capacity; /* without those set aside */
-    uint32_t count;
-    uint32_t free; /* if none, the records in use are the lowest `count` */
-} ic_depmap_pool;
+/* Finds an edge by its owner and value. */
+typedef struct ic_depmap_pair {
+    uint32_t edge;
+    uint32_t chain;
+} ic_depmap_pair;
 
-/* Nodes by key. */
-typedef struct ic_depmap_table {
-    ic_internal_depmap_index index;
-    const uint32_t *firsts; /* for each bucket, the first node of its chain */
-    uint32_t *buckets;      /* those, then the filters; NULL until allocated */
-    ic_depmap_node *nodes;
-    uint32_t bucket_count;
-    ic_depmap_pool pool;
-} ic_depmap_table;
+/* How many of each kind of record. */
+typedef struct ic_depmap_counts {
+    size_t owners, values, edges, pairs;
+} ic_depmap_counts;
 
-/* Edges by owner and value. */
-typedef struct ic_depmap_pairs {
-    uint32_t *slots;
-    size_t slot_count; /* 0, or a power of two */
-    uint32_t count;
-} ic_depmap_pairs;
-
-/* The ring follows in the same allocation. */
+/* The history's storage follows in the same allocation. */
 struct ic_depmap {
-    ic_internal_depmap_head head;
-    ic_depmap_table owners;
-    ic_depmap_table values;
+    ic_internal_depmap_head head; /* has the table of values */
+    ic_table owner_table, pair_table;
+    ic_depmap_node *owners, *values;
     ic_depmap_edge *edges;
-    ic_depmap_pool edge_pool;
-    ic_depmap_pairs pairs;
+    ic_depmap_pair *pairs;
+    ic_pool owner_pool, value_pool, edge_pool, pair_pool;
+    ic_depmap_counts room; /* how many fit in both array and table */
+    uint64_t pass;         /* numbers the passes over lists of values */
     ic_depmap_visit visit;
-    ic_depmap_options options; /* with the history's real length */
-    ic_depmap *copy;           /* owned here while a shrink builds it */
+    ic_depmap_options options;
+    ic_depmap *copy; /* owned here while a shrink builds it */
 };
 
-/* depmap_storage.c: make room for so many more, each edge to a new value. */
-IC_API ic_status ic_internal_depmap_make_room(ic_depmap *map, size_t owners,
-                                              size_t edges, size_t pairs);
+/* depmap_storage.c: make room for so many in total. */
+IC_API ic_status ic_internal_depmap_reserve(ic_depmap *map,
+                                            ic_depmap_counts needed);
 
-/* depmap_pairs.c */
-IC_API ic_status ic_internal_depmap_reserve_pairs(ic_depmap *map, size_t count);
-IC_API bool ic_internal_depmap_has_pair(const ic_depmap *map, uint32_t owner,
-                                        uint32_t value);
-IC_API void ic_internal_depmap_insert_pair(ic_depmap *map, uint32_t edge);
-IC_API void ic_internal_depmap_remove_pair(ic_depmap *map, uint32_t edge);
+/* Make the room that replacing an owner's values takes, and little more. */
+IC_API ic_status ic_internal_depmap_make_room(ic_depmap *map, uint32_t owner,
+                                              const uint64_t *values,
+                                              size_t count);
 
 /* depmap.c: give an empty map with enough room the owners of another. */
 IC_API void ic_internal_depmap_copy(ic_depmap *copy, const ic_depmap *map);
 
-static inline uint64_t ic_depmap_hash(const ic_depmap_table *table,
-                                      uint64_t key)
+static inline uint32_t *ic_depmap_node_link(const void *nodes, uint32_t node)
 {
-    return ic_internal_hash_high(table->index.seed, key);
+    return &((ic_depmap_node *)nodes)[node].chain;
 }
 
-static inline uint32_t ic_depmap_filter_bits(uint64_t hash)
+static inline uint64_t ic_depmap_node_key(const void *nodes, uint32_t node)
 {
-    return UINT32_C(1) << ic_internal_depmap_bit(hash, 0) |
-           UINT32_C(1) << ic_internal_depmap_bit(hash, 1);
+    return ((const ic_depmap_node *)nodes)[node].key;
 }
 
-/* The node of `key`, or IC_DEPMAP_NONE. */
-static inline uint32_t ic_depmap_find(const ic_depmap_table *table,
-                                      uint64_t key)
+static inline ic_members ic_depmap_owners(const ic_depmap *map)
 {
-    uint64_t hash = ic_depmap_hash(table, key);
-    uint32_t node = table->firsts[hash >> table->index.shift];
+    return (ic_members){map->owners, ic_depmap_node_link, ic_depmap_node_key,
+                        false};
+}
 
-    while (node != IC_DEPMAP_NONE && table->nodes[node].key != key)
-        node = table->nodes[node].chain;
+static inline ic_members ic_depmap_values(const ic_depmap *map)
+{
+    return (ic_members){map->values, ic_depmap_node_link, ic_depmap_node_key,
+                        true};
+}
+
+static inline uint64_t ic_depmap_pair_word(uint32_t owner, uint32_t value)
+{
+    return (uint64_t)owner << 32 | value;
+}
+
+static inline uint32_t *ic_depmap_pair_link(const void *map, uint32_t pair)
+{
+    return &((const ic_depmap *)map)->pairs[pair].chain;
+}
+
+static inline uint64_t ic_depmap_pair_key(const void *store, uint32_t pair)
+{
+    const ic_depmap *map = store;
+    const ic_depmap_edge *edge = &map->edges[map->pairs[pair].edge];
+
+    return ic_depmap_pair_word(edge->owner, edge->value);
+}
+
+static inline ic_members ic_depmap_pairs(const ic_depmap *map)
+{
+    return (ic_members){map, ic_depmap_pair_link, ic_depmap_pair_key, false};
+}
+
+/* These three return IC_NONE if there is no such record. */
+static inline uint32_t ic_depmap_find_owner(const ic_depmap *map, uint64_t key)
+{
+    return ic_table_find(&map->owner_table, ic_depmap_owners(map), key);
+}
+
+static inline uint32_t ic_depmap_find_value(const ic_depmap *map, uint64_t key)
+{
+    return ic_table_find(&map->head.values, ic_depmap_values(map), key);
+}
+
+static inline uint32_t ic_depmap_find_pair(const ic_depmap *map, uint32_t owner,
+                                           uint32_t value)
+{
+    return ic_table_find(&map->pair_table, ic_depmap_pairs(map),
+                         ic_depmap_pair_word(owner, value));
+}
+
+/* A node for a `key` that has none. There must be room. */
+static IC_ALWAYS_INLINE uint32_t ic_depmap_new_node(ic_table *table,
+                                                    ic_members members,
+                                                    ic_pool *pool, uint64_t key)
+{
+    ic_depmap_node *nodes = (ic_depmap_node *)members.store;
+    uint32_t node = ic_pool_take(pool, nodes[pool->free].chain);
+
+    nodes[node] = (ic_depmap_node){.key = key};
+    ic_table_insert(table, members, node, &nodes[node].chain, key);
     return node;
 }
 
-static inline void ic_depmap_chain(ic_depmap_table *table, uint32_t node)
+static IC_ALWAYS_INLINE void ic_depmap_free_node(ic_table *table,
+                                                 ic_members members,
+                                                 ic_pool *pool, uint32_t node)
 {
-    uint64_t hash = ic_depmap_hash(table, table->nodes[node].key);
-    size_t bucket = (size_t)(hash >> table->index.shift);
+    ic_depmap_node *nodes = (ic_depmap_node *)members.store;
 
-    table->nodes[node].chain = table->buckets[bucket];
-    table->buckets[bucket] = node;
-    table->buckets[table->bucket_count + bucket] |= ic_depmap_filter_bits(hash);
+    ic_table_remove(table, members, node, nodes[node].chain, nodes[node].key);
+    ic_pool_free(pool, node, &nodes[node].chain);
+}
+
+static inline uint32_t ic_depmap_new_value(ic_depmap *map, uint64_t key)
+{
+    return ic_depmap_new_node(&map->head.values, ic_depmap_values(map),
+                              &map->value_pool, key);
+}
+
+static inline void ic_depmap_free_value(ic_depmap *map, uint32_t value)
+{
+    ic_depmap_free_node(&map->head.values, ic_depmap_values(map),
+                        &map->value_pool, value);
+}
+
+/* How many of an owner's `count` edges have pairs. */
+static inline size_t ic_depmap_far_edges(size_t count)
+{
+    return count > IC_DEPMAP_NEAR_EDGES ? count - IC_DEPMAP_NEAR_EDGES : 0;
+}
+
+static inline ic_depmap_counts ic_depmap_used(const ic_depmap *map)
+{
+    return (ic_depmap_counts){map->owner_pool.count, map->value_pool.count,
+                              map->edge_pool.count, map->pair_pool.count};
+}
+
+static inline bool ic_depmap_has_room(const ic_depmap *map,
+                                      ic_depmap_counts needed)
+{
+    return needed.owners <= map->room.owners &&
+           needed.values <= map->room.values &&
+           needed.edges <= map->room.edges && needed.pairs <= map->room.pairs;
 }
 
 /* The first owner of a list, or else the list's own head. */
 static inline uint32_t ic_depmap_front(const ic_depmap *map, uint32_t list)
 {
-    return map->owners.nodes != NULL ? map->owners.nodes[list].as.list.next
-                                     : list;
+    return map->owners != NULL ? map->owners[list].as.list.next : list;
 }
 
 #endif

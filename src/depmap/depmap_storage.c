@@ -1,22 +1,17 @@
 /* depmap_storage.c - making, growing, shrinking and freeing a depmap. */
-#include <string.h>
-
 #include "depmap_internal.h"
 
-/* Lets a table that has allocated nothing be searched like any other. */
-static const uint32_t ic_depmap_no_buckets[2] = {0, 0};
+#include "../base/hash.h"
 
-#define IC_DEPMAP_DEFAULT_HISTORY 1024
-
-/* The bytes of a map with its ring. */
 static size_t ic_depmap_size(const ic_depmap_options *options)
 {
-    return sizeof(ic_depmap) + options->history * sizeof(uint64_t);
+    return (sizeof(ic_depmap) + 7) / 8 * 8 +
+           ic_internal_history_size(options->history);
 }
 
 ic_status ic_depmap_create(const ic_depmap_options *options, ic_depmap **result)
 {
-    ic_depmap_options chosen = {0};
+    ic_depmap_options chosen = {.seed = 0};
     ic_depmap *map;
 
     if (options != NULL)
@@ -25,52 +20,19 @@ ic_status ic_depmap_create(const ic_depmap_options *options, ic_depmap **result)
         return IC_INVALID;
     if (chosen.history > IC_DEPMAP_MAX_HISTORY)
         return IC_TOO_LARGE;
-    chosen.history = chosen.history > 0
-                         ? (size_t)ic_round_up_pow2(chosen.history)
-                         : IC_DEPMAP_DEFAULT_HISTORY;
     map = ic_allocate(&chosen.allocator, 1, ic_depmap_size(&chosen));
     if (map == NULL)
         return IC_NO_MEMORY;
-    memset(map, 0, ic_depmap_size(&chosen));
-    map->options = chosen;
-    map->head.values = (ic_internal_depmap_index){
-        .filters = ic_depmap_no_buckets, .seed = chosen.seed, .shift = 63};
-    map->values.index = map->head.values;
-    map->values.firsts = ic_depmap_no_buckets;
-    map->owners = map->values;
-    map->head.history = (uint64_t *)(void *)(map + 1);
-    map->head.mask = chosen.history - 1;
-    map->head.clock = chosen.history + 1; /* a zeroed ticket is too old */
+
+    chosen.seed = ic_choose_seed(chosen.seed, map);
+    *map = (ic_depmap){.options = chosen};
+    map->head.values = map->owner_table = map->pair_table =
+        ic_internal_table_empty(chosen.seed);
+    map->head.history = ic_internal_history_start((uint64_t *)(void *)map +
+                                                      (sizeof *map + 7) / 8,
+                                                  chosen.history, chosen.seed);
     *result = map;
     return IC_OK;
-}
-
-/* How many records the array has, with those set aside. */
-static size_t ic_depmap_length(const ic_depmap_pool *pool)
-{
-    return pool->capacity > 0 ? IC_DEPMAP_FIRST_RECORD + (size_t)pool->capacity
-                              : 0;
-}
-
-static void ic_depmap_release_table(const ic_allocator *allocator,
-                                    ic_depmap_table *table)
-{
-    ic_release(allocator, table->nodes, ic_depmap_length(&table->pool),
-               sizeof *table->nodes);
-    ic_release(allocator, table->buckets, table->bucket_count,
-               2 * sizeof *table->buckets);
-}
-
-static void ic_depmap_release_arrays(ic_depmap *map)
-{
-    const ic_allocator *allocator = &map->options.allocator;
-
-    ic_depmap_release_table(allocator, &map->owners);
-    ic_depmap_release_table(allocator, &map->values);
-    ic_release(allocator, map->edges, ic_depmap_length(&map->edge_pool),
-               sizeof *map->edges);
-    ic_release(allocator, map->pairs.slots, map->pairs.slot_count,
-               sizeof *map->pairs.slots);
 }
 
 void ic_depmap_destroy(ic_depmap *map)
@@ -81,185 +43,245 @@ void ic_depmap_destroy(ic_depmap *map)
         return;
     allocator = map->options.allocator;
     ic_depmap_destroy(map->copy);
-    ic_depmap_release_arrays(map);
+    ic_pool_release(&map->owner_pool, &allocator, map->owners,
+                    sizeof *map->owners);
+    ic_pool_release(&map->value_pool, &allocator, map->values,
+                    sizeof *map->values);
+    ic_pool_release(&map->edge_pool, &allocator, map->edges,
+                    sizeof *map->edges);
+    ic_pool_release(&map->pair_pool, &allocator, map->pairs,
+                    sizeof *map->pairs);
+    ic_table_release(&map->owner_table, false, &allocator);
+    ic_table_release(&map->head.values, true, &allocator);
+    ic_table_release(&map->pair_table, false, &allocator);
     ic_release(&allocator, map, 1, ic_depmap_size(&map->options));
 }
 
-/*
- * Move `records` to an array that holds `needed`, or return NULL. Arrays grow
- * by a quarter: doubling would leave up to 40 bytes an edge in this one alone.
- */
-static void *ic_depmap_grow(const ic_allocator *allocator, void *records,
-                            size_t size, ic_depmap_pool *pool, size_t needed)
+/* Give a table at least `buckets`. */
+static IC_ALWAYS_INLINE bool ic_depmap_widen(ic_depmap *map, ic_table *table,
+                                             ic_members members, size_t buckets)
 {
-    size_t capacity = (size_t)pool->capacity + pool->capacity / 4;
-    void *grown;
-
-    if (capacity < needed)
-        capacity = needed;
-    grown = ic_allocate(allocator, IC_DEPMAP_FIRST_RECORD + capacity, size);
-    if (grown == NULL)
-        return NULL;
-    if (records != NULL)
-        memcpy(grown, records, ic_depmap_length(pool) * size);
-    else
-        memset(grown, 0, IC_DEPMAP_FIRST_RECORD * size);
-    ic_release(allocator, records, ic_depmap_length(pool), size);
-    pool->capacity = (uint32_t)capacity;
-    return grown;
+    return buckets <= table->bucket_count ||
+           ic_table_resize(table, members, &map->options.allocator,
+                           (uint32_t)ic_round_up_pow2(buckets + (buckets < 2)));
 }
 
-static bool ic_depmap_rehash(const ic_allocator *allocator,
-                             ic_depmap_table *table, size_t needed)
+/* `records`, or a new array for `needed`; NULL if memory is short. */
+static void *ic_depmap_lengthen(ic_depmap *map, ic_pool *pool, void *records,
+                                size_t record_size, size_t needed)
 {
-    uint32_t count = (uint32_t)ic_round_up_pow2(needed < 2 ? 2 : needed);
-    uint32_t *buckets = ic_allocate(allocator, count, 2 * sizeof *buckets);
-    uint32_t *old = table->buckets;
-    uint32_t old_count = table->bucket_count;
-
-    if (buckets == NULL)
-        return false;
-    memset(buckets, 0, count * (2 * sizeof *buckets));
-    table->buckets = buckets;
-    table->bucket_count = count;
-    table->firsts = buckets;
-    table->index.filters = buckets + count;
-    table->index.shift = 64 - ic_highest_bit(count);
-    for (uint32_t i = 0; i < old_count; i++)
-        for (uint32_t next = old[i]; next != IC_DEPMAP_NONE;) {
-            uint32_t node = next;
-
-            next = table->nodes[node].chain;
-            ic_depmap_chain(table, node);
-        }
-    ic_release(allocator, old, old_count, 2 * sizeof *old);
-    return true;
+    if (needed <= pool->capacity)
+        return records;
+    return ic_internal_pool_grow(pool, &map->options.allocator, records,
+                                 record_size, needed);
 }
 
-static IC_NOINLINE bool ic_depmap_grow_nodes(const ic_allocator *allocator,
-                                             ic_depmap_table *table,
-                                             size_t needed)
+static size_t ic_depmap_lesser(size_t a, size_t b)
 {
-    ic_depmap_node *nodes = ic_depmap_grow(allocator, table->nodes,
-                                           sizeof *nodes, &table->pool, needed);
+    return a < b ? a : b;
+}
 
-    if (nodes == NULL)
+static bool ic_depmap_reserve_owners(ic_depmap *map, size_t needed)
+{
+    ic_depmap_node *owners = ic_depmap_lengthen(
+        map, &map->owner_pool, map->owners, sizeof *owners, needed);
+
+    if (owners == NULL)
         return false;
-    if (table->nodes == NULL)
+    if (map->owners == NULL)
         for (uint32_t list = IC_DEPMAP_IDLE; list <= IC_DEPMAP_STALE; list++)
-            nodes[list].as.list.previous = nodes[list].as.list.next = list;
-    table->nodes = nodes;
+            owners[list].as.list.previous = owners[list].as.list.next = list;
+    map->owners = owners;
+    if (!ic_depmap_widen(map, &map->owner_table, ic_depmap_owners(map), needed))
+        return false;
+    map->room.owners = ic_depmap_lesser(map->owner_pool.capacity,
+                                        map->owner_table.bucket_count);
     return true;
 }
 
-static inline bool ic_depmap_reserve_table(const ic_allocator *allocator,
-                                           ic_depmap_table *table,
-                                           size_t needed)
+static bool ic_depmap_reserve_values(ic_depmap *map, size_t needed)
 {
-    if (needed > table->pool.capacity &&
-        !ic_depmap_grow_nodes(allocator, table, needed))
+    ic_depmap_node *values = ic_depmap_lengthen(
+        map, &map->value_pool, map->values, sizeof *values, needed);
+
+    if (values == NULL)
         return false;
-    return needed <= table->bucket_count ||
-           ic_depmap_rehash(allocator, table, needed);
+    map->values = values;
+    if (!ic_depmap_widen(map, &map->head.values, ic_depmap_values(map),
+                         2 * needed))
+        return false;
+    map->room.values = ic_depmap_lesser(map->value_pool.capacity,
+                                        map->head.values.bucket_count / 2);
+    return true;
 }
 
-static ic_status ic_depmap_reserve_all(ic_depmap *map, size_t owners,
-                                       size_t values, size_t edges,
-                                       size_t pairs)
+static bool ic_depmap_reserve_edges(ic_depmap *map, size_t needed)
 {
-    const ic_allocator *allocator = &map->options.allocator;
+    ic_depmap_edge *edges = ic_depmap_lengthen(map, &map->edge_pool, map->edges,
+                                               sizeof *edges, needed);
 
-    if (owners > IC_DEPMAP_MAX_COUNT || values > IC_DEPMAP_MAX_COUNT ||
-        edges > IC_DEPMAP_MAX_COUNT)
+    if (edges == NULL)
+        return false;
+    map->edges = edges;
+    map->room.edges =
+        ic_depmap_lesser(map->edge_pool.capacity, IC_DEPMAP_MAX_COUNT);
+    return true;
+}
+
+/* Pairs are seldom searched, so their table may be twice as full. */
+static bool ic_depmap_reserve_pairs(ic_depmap *map, size_t needed)
+{
+    ic_depmap_pair *pairs = ic_depmap_lengthen(map, &map->pair_pool, map->pairs,
+                                               sizeof *pairs, needed);
+
+    if (pairs == NULL)
+        return false;
+    map->pairs = pairs;
+    if (!ic_depmap_widen(map, &map->pair_table, ic_depmap_pairs(map),
+                         (needed + 1) / 2))
+        return false;
+    map->room.pairs = ic_depmap_lesser(
+        map->pair_pool.capacity, 2 * (size_t)map->pair_table.bucket_count);
+    return true;
+}
+
+ic_status ic_internal_depmap_reserve(ic_depmap *map, ic_depmap_counts needed)
+{
+    const ic_depmap_counts *room = &map->room;
+
+    if (needed.owners > IC_DEPMAP_MAX_COUNT ||
+        needed.values > IC_DEPMAP_MAX_COUNT ||
+        needed.edges > IC_DEPMAP_MAX_COUNT)
         return IC_TOO_LARGE;
-    if (!ic_depmap_reserve_table(allocator, &map->owners, owners) ||
-        !ic_depmap_reserve_table(allocator, &map->values, values))
+    if ((needed.owners > room->owners &&
+         !ic_depmap_reserve_owners(map, needed.owners)) ||
+        (needed.values > room->values &&
+         !ic_depmap_reserve_values(map, needed.values)) ||
+        (needed.edges > room->edges &&
+         !ic_depmap_reserve_edges(map, needed.edges)) ||
+        (needed.pairs > room->pairs &&
+         !ic_depmap_reserve_pairs(map, needed.pairs)))
         return IC_NO_MEMORY;
-    /* Before the next allocation, which may not return. */
-    map->head.values = map->values.index;
-    if (edges > map->edge_pool.capacity) {
-        ic_depmap_edge *grown = ic_depmap_grow(
-            allocator, map->edges, sizeof *grown, &map->edge_pool, edges);
-
-        if (grown == NULL)
-            return IC_NO_MEMORY;
-        map->edges = grown;
-    }
-    return ic_internal_depmap_reserve_pairs(map, pairs);
+    return IC_OK;
 }
 
 ic_status ic_depmap_reserve(ic_depmap *map, size_t owners, size_t values,
                             size_t edges)
 {
     /* One owner might get all the edges. */
-    return ic_depmap_reserve_all(map, owners, values, edges, edges);
+    return ic_internal_depmap_reserve(
+        map, (ic_depmap_counts){owners, values, edges, edges});
 }
 
-ic_status ic_internal_depmap_make_room(ic_depmap *map, size_t owners,
-                                       size_t edges, size_t pairs)
+/* What a pass over a list of values has counted. */
+typedef struct ic_depmap_tally {
+    size_t read; /* all of them, unless the map ran out of room for values */
+    size_t distinct;
+    size_t fresh; /* of those, how many the map lacks */
+} ic_depmap_tally;
+
+/* The map's table of values serves as the set, and is left as it was. */
+static ic_depmap_tally
+ic_depmap_count_values(ic_depmap *map, const uint64_t *values, size_t count)
 {
-    if (edges > IC_DEPMAP_MAX_COUNT) /* so the sums cannot overflow */
+    ic_depmap_tally tally = {0, 0, 0};
+    uint32_t borrowed = IC_NONE; /* new nodes, linked through `first` */
+
+    for (map->pass++; tally.read < count; tally.read++) {
+        uint32_t value = ic_depmap_find_value(map, values[tally.read]);
+
+        if (value == IC_NONE) {
+            if (map->value_pool.count == map->room.values)
+                break;
+            value = ic_depmap_new_value(map, values[tally.read]);
+            map->values[value].first = borrowed;
+            borrowed = value;
+            tally.fresh++;
+        }
+        tally.distinct += map->values[value].as.pass != map->pass;
+        map->values[value].as.pass = map->pass;
+    }
+    for (; borrowed != IC_NONE; borrowed = map->values[borrowed].first)
+        ic_depmap_free_value(map, borrowed);
+    return tally;
+}
+
+ic_status ic_internal_depmap_make_room(ic_depmap *map, uint32_t owner,
+                                       const uint64_t *values, size_t count)
+{
+    ic_depmap_counts needed = ic_depmap_used(map);
+    ic_depmap_tally tally;
+    size_t old = 0;
+
+    if (count > IC_DEPMAP_MAX_COUNT)
         return IC_TOO_LARGE;
-    return ic_depmap_reserve_all(
-        map, map->owners.pool.count + owners, map->values.pool.count + edges,
-        map->edge_pool.count + edges, map->pairs.count + pairs);
+    /* How many are new is known only once they fit, so double the guess. */
+    while ((tally = ic_depmap_count_values(map, values, count)).read < count) {
+        ic_depmap_counts guess = {
+            .values = needed.values + tally.fresh +
+                      ic_depmap_lesser(count - tally.read, tally.fresh + 8)};
+        ic_status status = ic_internal_depmap_reserve(map, guess);
+
+        if (status != IC_OK)
+            return status;
+    }
+    if (owner != IC_NONE)
+        old = ic_depmap_list(map, map->owners[owner].key, NULL, 0);
+    needed.owners += owner == IC_NONE;
+    needed.edges += tally.distinct - old;
+    needed.pairs +=
+        ic_depmap_far_edges(tally.distinct) - ic_depmap_far_edges(old);
+    return ic_internal_depmap_reserve(map, needed);
 }
 
 ic_status ic_depmap_shrink(ic_depmap *map)
 {
     ic_depmap_options options = map->options;
-    ic_depmap *copy;
+    ic_depmap *copy, old;
     ic_status status;
 
     ic_depmap_destroy(map->copy);
     map->copy = NULL;
-    options.history = 1; /* the map keeps its own ring */
+    options.history = 1; /* the map keeps its own */
     status = ic_depmap_create(&options, &map->copy);
     if (status != IC_OK)
         return status;
     copy = map->copy;
-    status = ic_depmap_reserve_all(copy, map->owners.pool.count,
-                                   map->values.pool.count, map->edge_pool.count,
-                                   map->pairs.count);
+    status = ic_internal_depmap_reserve(copy, ic_depmap_used(map));
     map->copy = NULL;
-    if (status != IC_OK) {
-        ic_depmap_destroy(copy);
-        return status;
+    if (status == IC_OK) {
+        ic_internal_depmap_copy(copy, map);
+        old = *map;
+        *map = *copy;
+        *copy = old;
+        map->head.history = old.head.history;
+        map->visit = old.visit;
+        map->options = old.options;
+        copy->options = options;
     }
-    ic_internal_depmap_copy(copy, map);
-    ic_depmap_release_arrays(map);
-    map->head.values = copy->head.values;
-    map->owners = copy->owners;
-    map->values = copy->values;
-    map->edges = copy->edges;
-    map->edge_pool = copy->edge_pool;
-    map->pairs = copy->pairs;
-    ic_release(&options.allocator, copy, 1, ic_depmap_size(&options));
-    return IC_OK;
+    ic_depmap_destroy(copy);
+    return status;
 }
 
 size_t ic_depmap_count(const ic_depmap *map)
 {
-    return map->owners.pool.count;
-}
-
-static size_t ic_depmap_table_bytes(const ic_depmap_table *table)
-{
-    return ic_depmap_length(&table->pool) * sizeof *table->nodes +
-           table->bucket_count * (2 * sizeof *table->buckets);
+    return map->owner_pool.count;
 }
 
 ic_depmap_stats ic_depmap_get_stats(const ic_depmap *map)
 {
-    ic_depmap_stats stats = {.values = map->values.pool.count,
+    ic_depmap_stats stats = {.values = map->value_pool.count,
                              .edges = map->edge_pool.count,
                              .stale = map->head.stale};
 
     for (; map != NULL; map = map->copy)
         stats.bytes += ic_depmap_size(&map->options) +
-                       ic_depmap_table_bytes(&map->owners) +
-                       ic_depmap_table_bytes(&map->values) +
-                       ic_depmap_length(&map->edge_pool) * sizeof *map->edges +
-                       map->pairs.slot_count * sizeof *map->pairs.slots;
+                       ic_pool_length(&map->owner_pool) * sizeof *map->owners +
+                       ic_pool_length(&map->value_pool) * sizeof *map->values +
+                       ic_pool_length(&map->edge_pool) * sizeof *map->edges +
+                       ic_pool_length(&map->pair_pool) * sizeof *map->pairs +
+                       ic_table_bytes(&map->owner_table, false) +
+                       ic_table_bytes(&map->head.values, true) +
+                       ic_table_bytes(&map->pair_table, false);
     return stats;
 }

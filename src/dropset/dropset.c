@@ -218,7 +218,7 @@ ic_status ic_dropset_init(void *storage, size_t size,
 
     set = storage;
     set->capacity = (uint32_t)ic_dropset_capacity(options);
-    set->seed = options != NULL ? options->seed : 0;
+    set->seed = ic_choose_seed(options != NULL ? options->seed : 0, set);
     set->filter.multiplier =
         IC_DROPSET_FILTER_MULTIPLIER ^ (uint32_t)(ic_hash(set->seed, 0) << 1);
     sizing = ic_dropset_sizing_for(set->capacity);

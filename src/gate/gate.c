@@ -96,7 +96,7 @@ ic_status ic_gate_init(void *storage, size_t size,
 
     gate = storage;
     ic_shared_withdraw(&gate->header);
-    gate->seed = options != NULL ? options->seed : 0;
+    gate->seed = ic_choose_seed(options != NULL ? options->seed : 0, gate);
     ic_init64(&gate->latest, ic_gate_pack(0, IC_GATE_NO_SLOT));
     for (size_t i = 0; i < capacity; i++) {
         ic_init64(&gate->slots[i].state, ic_gate_pack(0, IC_GATE_FREE));
@@ -246,7 +246,10 @@ static ic_gate_finding ic_gate_search(const ic_gate *gate,
         ic_gate_snapshot seen = ic_gate_read(gate, index);
         ic_gate_finding finding = ic_gate_classify(&seen, request, latest);
 
-        if (finding > best) {
+        /* The oldest of expired builds, so that the seed does not choose. */
+        if (finding > best ||
+            (finding == best && best == IC_GATE_OTHER_EXPIRED &&
+             ic_gate_number(seen.state) < ic_gate_number(found->state))) {
             best = finding;
             *found = seen;
         }

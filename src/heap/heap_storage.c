@@ -27,6 +27,7 @@ ic_status ic_heap_create(const ic_heap_options *options, ic_heap **result)
     heap = ic_allocate(&chosen.allocator, 1, sizeof *heap);
     if (heap == NULL)
         return IC_NO_MEMORY;
+    chosen.seed = ic_choose_seed(chosen.seed, heap);
     *heap = (ic_heap){
         .head.flip = chosen.order == IC_HEAP_SMALLEST_FIRST ? UINT64_MAX : 0,
         .free_slot = IC_HEAP_NO_SLOT,

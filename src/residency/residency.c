@@ -119,7 +119,7 @@ ic_status ic_residency_init(void *storage, size_t size,
 
     header = storage;
     ic_shared_withdraw(&header->shared);
-    header->seed = options->seed;
+    header->seed = ic_choose_seed(options->seed, header);
     memset(header + 1, 0, needed - sizeof *header);
     if (options->summary)
         ic_residency_init_summary(

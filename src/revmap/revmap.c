@@ -1,59 +1,35 @@
 /*
  * revmap.c - a chained hash table with a second index on its values.
  *
- * Layout.  Entries lie in slabs and never move (revmap_slabs.h). The key index
- * points straight at them, so a hit reads one bucket and the entry. Entries
- * that share a value form a group (revmap_groups.h), and the value index leads
- * to each group's newest entry. A few bits beside each bucket act as a filter
- * (revmap_index.h), for most invalidations match nothing.
- *
- * Hashing.  Relation numbers are nearly consecutive, and a mixing hash would
- * throw that away. So a bucket is the top of one product, and the multiplier
- * starts as the reciprocal of a prime, which makes it the division method:
- * neighbours stay neighbours, and an arithmetic progression does not collide.
- * A guard counts collisions. If they pass what chance explains, the index is
- * rehashed with a pseudo-random multiplier, which makes the same product
- * multiply-shift universal hashing. A seed selects that from the start.
+ * Layout.  Entries lie in slabs and never move (revmap_slabs.c). One hash table
+ * finds them by key. Those that share a value form a group, a doubly linked
+ * list whose newest entry stands in a second table (revmap_entries.c). Negative
+ * entries are one more group. The second table has filters, because most
+ * invalidations match nothing.
  *
  * Validity.  Each binding takes a new serial, which the entry's stamp holds.
  * An entry is valid while its stamp is at least the map's `valid_from`, so
- * marking everything stale only raises that.
+ * marking everything stale only raises that. Serials fall along a group, which
+ * lets a scan find its place again (revmap_scan.c).
  *
- * Invariants, which revmap_check.c audits.
- * - Every entry is in the key index, and every bound one is in one group.
- * - In a group, newest first, the valid entries come before the stale ones, so
- *   marking stops at the first of those. One marked by its key is the
- *   exception, and has the flag LONE until a marking has passed it.
- * - A bucket's filter has the tag of every member. Its length, and the index's
- *   count of collisions, are exact.
- * - All this holds whenever a hook or the allocator is called.
+ * Hooks.  An invalidation queues its matches, and then runs their hooks
+ * (revmap_invalidate.c). A queued entry stays in its group.
  *
- * Alternatives that lost.
- * - Open addressing with SIMD tags, as in a Swiss table. It needs a mixing
- *   hash, and a hit goes through tags, a reference and the slab directory.
- *   It was smaller, and quicker to remove random keys from a large map, but
- *   slower on recorded traces.
- * - A doubly linked list for each group. A cursor whose entry had left walked
- *   back from the head, so a hook that removed other matches was quadratic.
- * - Open addressing on the same product, in windows of eight 16-bit tags. It
- *   was slower on the traces and without a match, and no quicker with one.
- * - Conditional moves in place of the branches of a chain. They helped only
- *   lookups of random keys in a small map, and slowed consecutive ones.
- * - No filter. An invalidation without a match took 4 to 18 times as long.
- * - Reading the rest of a chain to clear a departed tag at once. That slowed an
- *   eviction by about as much as it sped up the key's return.
- * - One bit for each tag, which can be cleared at once. Its false positives
- *   nearly doubled the time of an invalidation without a match.
+ * Invariants, which hold whenever a hook or the allocator is called.
+ * - Every entry is in the table of keys, and every bound one is in one group.
+ * - Both tables have room for every entry, so rebinding never allocates.
+ * - In a group, all entries older than a swept one are stale, so a marking
+ *   stops there. An eviction likewise stops at the first that is doomed.
  *
  * This file makes a map and manages its room.
  */
-#include "invalcore/revmap.h"
+#include "revmap_internal.h"
 
-#include "../base/allocator.h"
-#include "revmap_index.h"
-
-/* Up to this many buckets, indexes grow fourfold, to rebuild less. */
-#define IC_REVMAP_TINY_INDEX 32768
+static size_t ic_revmap_size(const ic_revmap_options *options)
+{
+    return (sizeof(ic_revmap) + 7) / 8 * 8 +
+           ic_internal_history_size(options->history);
+}
 
 ic_status ic_revmap_create(const ic_revmap_options *options, ic_revmap **result)
 {
@@ -65,112 +41,135 @@ ic_status ic_revmap_create(const ic_revmap_options *options, ic_revmap **result)
     if (chosen.key_size == 0)
         chosen.key_size = sizeof(uint64_t);
     if (chosen.key_size > IC_REVMAP_MAX_KEY_SIZE ||
-        chosen.payload_size > IC_REVMAP_MAX_PAYLOAD_SIZE)
+        chosen.payload_size > IC_REVMAP_MAX_PAYLOAD_SIZE ||
+        chosen.history > IC_REVMAP_MAX_HISTORY)
         return IC_TOO_LARGE;
     if (!ic_internal_resolve_allocator(&chosen.allocator))
         return IC_INVALID;
-    map = ic_internal_revmap_allocate(&chosen.allocator, 1, sizeof *map);
+    map = ic_allocate(&chosen.allocator, 1, ic_revmap_size(&chosen));
     if (map == NULL)
         return IC_NO_MEMORY;
 
-    *map = (ic_revmap){.seed = chosen.seed, .allocator = chosen.allocator};
+    chosen.seed = ic_choose_seed(chosen.seed, map);
+    *map = (ic_revmap){.options = chosen};
+    map->head.keys = map->head.values = ic_internal_table_empty(chosen.seed);
     map->head.key_size = chosen.key_size;
     map->head.valid_from = IC_REVMAP_FRESH;
-    map->head.negatives = map->head.deferred = IC_REVMAP_NONE;
-    map->slabs.first_free = IC_REVMAP_NONE;
-    map->slabs.stride = sizeof(ic_revmap_entry) +
-                        ic_revmap_padded(chosen.key_size) +
-                        ic_revmap_padded(chosen.payload_size);
-    ic_revmap_void_tickets(map); /* so that 0 is none */
-    ic_internal_revmap_resize_indexes(map, IC_REVMAP_FIRST_BUCKETS);
+    map->head.history = ic_internal_history_start((uint64_t *)(void *)map +
+                                                      (sizeof *map + 7) / 8,
+                                                  chosen.history, chosen.seed);
+    ic_internal_revmap_lay_out(map);
     *result = map;
     return IC_OK;
 }
 
+static void ic_revmap_release_room(ic_revmap *map)
+{
+    ic_internal_revmap_release_slabs(map);
+    ic_table_release(&map->head.keys, false, &map->options.allocator);
+    ic_table_release(&map->head.values, true, &map->options.allocator);
+    map->head.keys = map->head.values =
+        ic_internal_table_empty(map->options.seed);
+    map->table_room = 0;
+}
+
 void ic_revmap_destroy(ic_revmap *map)
 {
-    ic_allocator allocator;
+    ic_revmap_options options;
 
     if (map == NULL)
         return;
-    allocator = map->allocator;
-    ic_internal_revmap_slabs_destroy(map);
-    ic_release(&allocator, map->index_block, map->buckets,
-               IC_REVMAP_BUCKET_BYTES);
-    ic_release(&allocator, map, 1, sizeof *map);
+    options = map->options;
+    ic_revmap_release_room(map);
+    ic_release(&options.allocator, map, 1, ic_revmap_size(&options));
 }
 
-/* Make room for `count` entries. Grown indexes get `least_buckets` or more. */
-static ic_status ic_revmap_make_room(ic_revmap *map, size_t count,
-                                     size_t least_buckets)
+/* The most entries for so many buckets. Small tables are sparse, for speed. */
+static uint32_t ic_revmap_most_entries(uint32_t buckets)
 {
-    if (count > ic_internal_revmap_slabs_limit(map))
-        return IC_TOO_LARGE;
-    /* The largest request goes first, so a ceiling on size changes nothing. */
-    if (count > map->index_capacity) {
-        size_t buckets = ic_internal_revmap_buckets_for(count);
+    return buckets < 65536 ? buckets / 2 : buckets + buckets / 8 * 3;
+}
 
-        if (!ic_internal_revmap_resize_indexes(
-                map, buckets > least_buckets ? buckets : least_buckets))
-            return IC_NO_MEMORY;
-    }
-    return ic_internal_revmap_slabs_reserve(map, count) ? IC_OK : IC_NO_MEMORY;
+/* Small tables grow fourfold, to be rebuilt less often. */
+static uint32_t ic_revmap_buckets_for(size_t count)
+{
+    uint32_t buckets = 16;
+
+    while (ic_revmap_most_entries(buckets) < count)
+        buckets *= buckets < 65536 ? 4 : 2;
+    return buckets;
+}
+
+static bool ic_revmap_resize_tables(ic_revmap *map, uint32_t buckets)
+{
+    const ic_allocator *allocator = &map->options.allocator;
+    ic_table *keys = &map->head.keys, *values = &map->head.values;
+    uint32_t room = ic_revmap_most_entries(buckets);
+
+    if (room < map->table_room)
+        map->table_room = room;
+    /* The larger request goes first, so a ceiling on size changes nothing. */
+    if ((values->bucket_count != buckets &&
+         !ic_table_resize(values, ic_revmap_values(map), allocator, buckets)) ||
+        (keys->bucket_count != buckets &&
+         !ic_table_resize(keys, ic_revmap_keys(map), allocator, buckets)))
+        return false;
+    map->table_room = room;
+    return true;
 }
 
 ic_status ic_revmap_reserve(ic_revmap *map, size_t count)
 {
-    return ic_revmap_make_room(map, count, 0);
-}
-
-ic_status ic_internal_revmap_grow(ic_revmap *map)
-{
-    return ic_revmap_make_room(
-        map, ic_revmap_count(map) + 1,
-        map->buckets <= IC_REVMAP_TINY_INDEX ? 4 * map->buckets : 0);
+    if (count > ic_internal_revmap_slabs_limit(map))
+        return IC_TOO_LARGE;
+    if (count > map->table_room &&
+        !ic_revmap_resize_tables(map, ic_revmap_buckets_for(count)))
+        return IC_NO_MEMORY;
+    while (map->pool.capacity < count)
+        if (!ic_internal_revmap_add_slab(map))
+            return IC_NO_MEMORY;
+    return IC_OK;
 }
 
 void ic_revmap_clear(ic_revmap *map)
 {
-    ic_revmap_sweep sweep = {0, 0, 0};
-    ic_revmap_entry *entry;
+    uint32_t slot = IC_NONE;
 
-    ic_revmap_void_tickets(map);
-    ic_internal_revmap_wipe_indexes(map);
-    map->head.negatives = map->head.deferred = IC_REVMAP_NONE;
-    while ((entry = ic_revmap_sweep_next(map, &sweep)) != NULL)
-        ic_revmap_free_slot(map, sweep.ref, entry);
+    ic_revmap_mark_all_stale(map);
+    while ((slot = ic_internal_revmap_live_from(map, slot)) != IC_NONE)
+        ic_internal_revmap_remove(map, slot);
 }
 
 ic_status ic_revmap_shrink(ic_revmap *map)
 {
-    size_t buckets = ic_internal_revmap_buckets_for(ic_revmap_count(map));
-
-    if (!ic_internal_revmap_slabs_shrink(map))
-        return IC_NO_MEMORY;
-    if (buckets < map->buckets &&
-        !ic_internal_revmap_resize_indexes(map, buckets))
-        return IC_NO_MEMORY;
-    return IC_OK;
+    if (map->pool.count == 0) {
+        ic_revmap_release_room(map);
+        return IC_OK;
+    }
+    return ic_internal_revmap_shrink_slabs(map) &&
+                   ic_revmap_resize_tables(
+                       map, ic_revmap_buckets_for(map->pool.count))
+               ? IC_OK
+               : IC_NO_MEMORY;
 }
 
 size_t ic_revmap_count(const ic_revmap *map)
 {
-    return map->head.keys.members;
+    return map->head.keys.count;
 }
 
 ic_revmap_stats ic_revmap_get_stats(const ic_revmap *map)
 {
-    const ic_revmap_index *keys = &map->head.keys, *values = &map->head.values;
-    ic_revmap_stats stats;
+    const ic_table *keys = &map->head.keys, *values = &map->head.values;
+    uint32_t table_room = map->table_room;
 
-    stats.bytes = sizeof *map + ic_internal_revmap_slabs_bytes(map);
-    if (map->index_block != NULL)
-        stats.bytes += map->buckets * IC_REVMAP_BUCKET_BYTES;
-    stats.capacity = map->index_capacity;
-    if (stats.capacity > map->slabs.capacity)
-        stats.capacity = map->slabs.capacity;
-    stats.values = values->members;
-    stats.key_probes = keys->members + keys->collisions;
-    stats.value_probes = values->members + values->collisions;
-    return stats;
+    return (ic_revmap_stats){
+        .bytes = ic_revmap_size(&map->options) +
+                 ic_internal_revmap_slabs_bytes(map) +
+                 ic_table_bytes(keys, false) + ic_table_bytes(values, true),
+        .capacity =
+            table_room < map->pool.capacity ? table_room : map->pool.capacity,
+        .values = values->count,
+        .key_probes = keys->count + keys->collisions,
+        .value_probes = values->count + values->collisions};
 }

@@ -1,194 +1,130 @@
-/*
- * revmap_check.c - the audit of a revmap.
- *
- * Each stage follows only links that an earlier one has found sound.
- */
-#include "invalcore/revmap.h"
+/* revmap_check.c - the audit. Walks are bounded, so damage cannot hang it. */
+#include "revmap_internal.h"
 
-#include "revmap_groups.h"
+/* What the walks have met. */
+typedef struct ic_revmap_census {
+    uint32_t entries, gone, bound, grouped, queued, doomed, marked;
+    uint32_t hook_users[IC_REVMAP_HOOKS];
+} ic_revmap_census;
 
-/* Whether `ref` names a slot of a slab that exists. */
-static bool ic_revmap_is_slot(const ic_revmap *map, uint32_t ref)
+static bool ic_revmap_is_free(const ic_revmap *map, uint32_t slot)
 {
-    uint32_t number = ref / IC_REVMAP_SLAB_SLOTS;
+    uint32_t slab = slot / IC_REVMAP_SLAB_SLOTS;
 
-    return ic_revmap_bitmap_has(&map->slabs.present, number) &&
-           ref % IC_REVMAP_SLAB_SLOTS <
-               ic_internal_revmap_slab_size(map, number);
+    return slab < map->slab_count && map->head.slabs[slab] != NULL &&
+           slot % IC_REVMAP_SLAB_SLOTS < map->slab_slots &&
+           !ic_revmap_is_live(map, slot);
 }
 
-static const char *ic_revmap_check_slabs(const ic_revmap *map)
+static const char *ic_revmap_check_free_slots(const ic_revmap *map)
 {
-    size_t capacity = 0, live = 0, spare = 0;
-    uint32_t number = 0, ref = 0;
+    uint32_t count = map->pool.count;
 
-    while ((number = ic_revmap_bitmap_next(&map->slabs.present, number)) !=
-           IC_REVMAP_NONE)
-        capacity += ic_internal_revmap_slab_size(map, number++);
-    if (capacity != map->slabs.capacity)
-        return "the slabs do not add up to the capacity";
-
-    for (; (ref = ic_revmap_live_from(map, ref)) != IC_REVMAP_NONE; live++) {
-        if (!ic_revmap_is_slot(map, ref++))
-            return "a live slot lies outside the slabs";
-    }
-    if (live != ic_revmap_count(map))
-        return "the live slots do not add up to the count";
-
-    for (ref = map->slabs.first_free;
-         ref != IC_REVMAP_NONE && spare <= capacity;
-         ref = ic_revmap_at(map, ref)->internal_parent, spare++) {
-        if (!ic_revmap_is_slot(map, ref) || ic_revmap_is_live(map, ref))
-            return "the free list holds a slot that is not free";
-    }
-    if (live + spare != capacity)
-        return "the free list has the wrong length";
-    return NULL;
+    for (uint32_t slot = map->pool.free; slot != IC_NONE;
+         slot = ic_revmap_at(map, slot)->internal_queued_next)
+        if (!ic_revmap_is_free(map, slot) || count++ >= map->pool.capacity)
+            return "the list of free slots is broken";
+    return count == map->pool.capacity
+               ? NULL
+               : "the slots do not add up to the capacity";
 }
 
-/* The chains must end, and hold as many members as the indexes say. */
-static const char *ic_revmap_check_chains(const ic_revmap *map)
-{
-    size_t most = ic_revmap_count(map), keys = 0, values = 0;
-    size_t bucket;
-
-    for (bucket = 0; bucket < map->buckets; bucket++) {
-        const ic_revmap_entry *entry = map->head.key_buckets[bucket];
-        uint32_t ref = map->value_buckets[bucket];
-
-        for (; entry != NULL && keys <= most; keys++)
-            entry = entry->internal_chain.next;
-        for (; ref != IC_REVMAP_NONE && values <= most; values++) {
-            if (!ic_revmap_is_live(map, ref))
-                return "the value index refers to a free slot";
-            ref = ic_revmap_at(map, ref)->internal_newer;
-        }
-    }
-    if (keys != most || values != map->head.values.members)
-        return "an index holds the wrong number of members";
-    return NULL;
-}
-
-static const char *ic_revmap_check_filters(const ic_revmap *map,
-                                           const ic_revmap_index *index)
-{
-    uint64_t collisions = 0;
-    size_t bucket;
-
-    for (bucket = 0; bucket < map->buckets; bucket++) {
-        uint16_t filter;
-        uint64_t length =
-            ic_internal_revmap_survey(map, index, bucket, &filter);
-
-        if ((filter & ~index->filters[bucket]) != 0 ||
-            ((filter ^ index->filters[bucket]) & IC_REVMAP_LENGTH) != 0)
-            return "a bucket's filter does not fit its chain";
-        collisions += length * (length - 1) / 2;
-    }
-    return collisions != index->collisions ? "an index miscounts its collisions"
-                                           : NULL;
-}
-
-/* Falling priorities also prove that the links form no cycle. */
-static bool ic_revmap_is_child(const ic_revmap *map, uint32_t child,
-                               uint32_t parent)
-{
-    return child == IC_REVMAP_NONE ||
-           (ic_revmap_is_live(map, child) &&
-            ic_revmap_at(map, child)->internal_parent == parent &&
-            ic_revmap_priority(map, ic_revmap_at(map, child)) <
-                ic_revmap_priority(map, ic_revmap_at(map, parent)));
-}
-
-static const char *ic_revmap_check_entry(const ic_revmap *map, uint32_t ref)
-{
-    const ic_revmap_entry *entry = ic_revmap_at(map, ref);
-
-    if (ic_internal_revmap_search(map, entry + 1, 0) != entry)
-        return "an entry cannot be found by its key";
-    if (!ic_revmap_is_live(map, entry->internal_parent) ||
-        ic_internal_revmap_ref_of(map, entry) != ref)
-        return "an entry is not its parent's child";
-    if (!ic_revmap_is_child(map, entry->internal_older, ref) ||
-        (!ic_revmap_has_flag(entry, IC_REVMAP_NEWEST) &&
-         !ic_revmap_is_child(map, entry->internal_newer, ref)))
-        return "an entry has a child that is not its own";
-    return NULL;
-}
-
-/* Audit the group whose newest entry is `newest`, and add it to `total`. */
 static const char *ic_revmap_check_group(const ic_revmap *map, uint32_t newest,
-                                         uint64_t kind, size_t *total)
+                                         ic_revmap_census *met)
 {
-    uint64_t newer_serial = map->serial + 1;
-    bool may_be_valid = kind != IC_REVMAP_DEFERRED;
-    uint32_t ref;
+    const ic_revmap_entry *newer = ic_revmap_at(map, newest);
+    bool swept = false, doomed = false;
 
-    if (newest != IC_REVMAP_NONE && !ic_revmap_is_live(map, newest))
-        return "a group starts at a free slot";
-    for (ref = newest; ref != IC_REVMAP_NONE; ++*total) {
-        const ic_revmap_entry *entry = ic_revmap_at(map, ref);
+    for (uint32_t slot = newest;; slot = newer->internal_older) {
+        const ic_revmap_entry *entry = ic_revmap_at(map, slot);
+        const ic_revmap_entry *older;
 
-        if (ic_revmap_kind(entry) != kind ||
-            (kind != IC_REVMAP_DEFERRED &&
-             entry->internal_value !=
-                 ic_revmap_at(map, newest)->internal_value))
-            return "an entry is in the wrong group";
-        if (ic_revmap_serial(entry) >= newer_serial ||
-            ic_revmap_has_flag(entry, IC_REVMAP_NEWEST) != (ref == newest))
-            return "a group is out of order";
-        if (ic_revmap_reads_valid(map, entry) && !may_be_valid)
-            return "a valid entry lies behind a stale one";
-        newer_serial = ic_revmap_serial(entry);
-        may_be_valid = may_be_valid && ic_revmap_may_precede_valid(map, entry);
-        ref = ic_internal_revmap_older(map, ref);
+        met->grouped++;
+        swept |= ic_revmap_has(entry, IC_REVMAP_SWEPT | IC_REVMAP_DOOMED);
+        if ((swept && ic_revmap_reads_valid(map, entry)) ||
+            (doomed && !ic_revmap_has(entry, IC_REVMAP_DOOMED)))
+            return "an invalidation would stop short of an entry";
+        doomed = ic_revmap_has(entry, IC_REVMAP_DOOMED);
+        if (entry->internal_older == IC_NONE)
+            return NULL;
+        if (!ic_revmap_is_live(map, entry->internal_older))
+            return "a group's list is broken";
+        older = ic_revmap_at(map, entry->internal_older);
+        if (older->internal_newer != slot ||
+            older->internal_value != entry->internal_value ||
+            ic_revmap_serial(older) >= ic_revmap_serial(entry))
+            return "a group's list is broken";
+        newer = entry;
     }
-    return NULL;
 }
 
-static const char *ic_revmap_check_groups(const ic_revmap *map)
+static const char *ic_revmap_check_entry(const ic_revmap *map, uint32_t slot,
+                                         ic_revmap_census *met)
 {
-    ic_revmap_sweep sweep = {0, 0, 0};
-    const ic_revmap_entry *entry;
-    size_t entries = 0, values = 0;
-    const char *fault = ic_revmap_check_group(map, map->head.negatives,
-                                              IC_REVMAP_NEGATIVE, &entries);
+    const ic_revmap_entry *entry = ic_revmap_at(map, slot);
 
-    if (fault == NULL)
-        fault = ic_revmap_check_group(map, map->head.deferred,
-                                      IC_REVMAP_DEFERRED, &entries);
-    while (fault == NULL &&
-           (entry = ic_revmap_sweep_next(map, &sweep)) != NULL) {
-        entries += entry->internal_stamp == IC_REVMAP_UNBOUND;
-        if (ic_revmap_kind(entry) != IC_REVMAP_VALUED ||
-            !ic_revmap_has_flag(entry, IC_REVMAP_NEWEST))
-            continue;
-        if (*ic_revmap_value_link(map, entry->internal_value) != sweep.ref)
-            return "a group cannot be found by its value";
-        values++;
-        fault =
-            ic_revmap_check_group(map, sweep.ref, IC_REVMAP_VALUED, &entries);
+    met->entries++;
+    if (ic_revmap_is_gone(entry)) {
+        met->gone++;
+        return NULL;
     }
-    if (fault == NULL &&
-        (entries != ic_revmap_count(map) || values != map->head.values.members))
-        return "a bound entry is in no group";
-    return fault;
+    met->bound += entry->internal_stamp != 0;
+    met->queued += ic_revmap_has(entry, IC_REVMAP_QUEUED);
+    if (ic_revmap_has(entry, IC_REVMAP_DOOMED))
+        met->doomed++;
+    else
+        met->marked += ic_revmap_has(entry, IC_REVMAP_QUEUED);
+    if (!ic_revmap_has(entry, IC_REVMAP_NEWEST))
+        return NULL;
+    if (slot != (ic_revmap_has(entry, IC_REVMAP_NEGATIVE)
+                     ? map->head.negatives
+                     : ic_revmap_newest(map, entry->internal_value)))
+        return "a group is not found by its value";
+    return ic_revmap_check_group(map, slot, met);
+}
+
+static const char *ic_revmap_check_queue(const ic_revmap *map,
+                                         ic_revmap_census *met)
+{
+    for (uint32_t section = 1; section < IC_REVMAP_SECTIONS; section++)
+        for (uint32_t previous = section, slot = map->queue.firsts[section];
+             slot != IC_NONE; previous = slot,
+                      slot = ic_revmap_at(map, slot)->internal_queued_next) {
+            if (!ic_revmap_is_live(map, slot) ||
+                !ic_revmap_has(ic_revmap_at(map, slot), IC_REVMAP_QUEUED) ||
+                *ic_revmap_queued_previous(map, slot) != previous)
+                return "the queue is broken";
+            met->queued--;
+            met->hook_users[ic_revmap_hook_of(ic_revmap_at(map, slot))]++;
+        }
+    if (met->queued != 0 || met->doomed != map->head.evictions_due ||
+        met->marked != map->head.marks_due ||
+        memcmp(met->hook_users, map->queue.hook_users,
+               sizeof met->hook_users) != 0)
+        return "the queue does not add up to its counts";
+    return NULL;
 }
 
 const char *ic_revmap_check(const ic_revmap *map)
 {
-    const char *fault = ic_revmap_check_slabs(map);
-    ic_revmap_sweep sweep = {0, 0, 0};
+    ic_members keys = ic_revmap_keys(map), values = ic_revmap_values(map);
+    const char *fault = ic_revmap_check_free_slots(map);
+    ic_revmap_census met = {0};
+    uint32_t slot = IC_NONE;
 
     if (fault == NULL)
-        fault = ic_revmap_check_chains(map);
-    while (fault == NULL && ic_revmap_sweep_next(map, &sweep) != NULL)
-        fault = ic_revmap_check_entry(map, sweep.ref);
+        fault = ic_internal_table_check(&map->head.keys, &keys,
+                                        ic_revmap_is_live, map);
     if (fault == NULL)
-        fault = ic_revmap_check_groups(map);
-    if (fault == NULL)
-        fault = ic_revmap_check_filters(map, &map->head.keys);
-    if (fault == NULL)
-        fault = ic_revmap_check_filters(map, &map->head.values);
-    return fault;
+        fault = ic_internal_table_check(&map->head.values, &values,
+                                        ic_revmap_is_live, map);
+    while (fault == NULL &&
+           (slot = ic_internal_revmap_live_from(map, slot + 1)) != IC_NONE)
+        fault = ic_revmap_check_entry(map, slot, &met);
+    if (fault != NULL)
+        return fault;
+    if (met.entries != map->pool.count || met.grouped != met.bound ||
+ met.entries - met.gone != map->head.keys.count)
+        return "the entries do not add up to the counts";
+    return ic_revmap_check_queue(map, &met);
 }

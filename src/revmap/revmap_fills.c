@@ -1,32 +1,91 @@
 /*
- * revmap_fills.c - tickets, which tell a fill what it has missed.
+ * revmap_fills.c - storing an answer unless an invalidation has overtaken it.
  *
- * A ticket is a position in the sequence of invalidated values, the end of
- * which lies in a ring buffer. A fill that has fallen out of it is refused.
+ * The history has both the values that were invalidated and the hashes of the
+ * keys that changed. A hash that equals a value only refuses one fill too many.
  */
-#include "invalcore/revmap.h"
-
 #include "revmap_internal.h"
+
+static uint64_t ic_revmap_key_hash(const ic_revmap *map, const void *key)
+{
+    return ic_hash_bytes(map->options.seed, ic_revmap_opaque(key),
+                         map->head.key_size);
+}
+
+/* The clock just after a value was last recorded. That costs a value nothing.
+ */
+static uint64_t ic_revmap_value_changed(const ic_revmap *map)
+{
+    uint64_t now = map->head.history.clock;
+
+    return now == map->key_changed ? map->value_changed : now;
+}
+
+void ic_internal_revmap_note_key(ic_revmap *map, const void *key)
+{
+    map->value_changed = ic_revmap_value_changed(map);
+    ic_internal_history_record(&map->head.history,
+                               ic_revmap_key_hash(map, key));
+    map->key_changed = map->head.history.clock;
+}
 
 ic_revmap_ticket ic_revmap_begin_fill(const ic_revmap *map)
 {
-    return map->head.ticket;
+    return map->head.history.clock;
 }
 
 ic_status ic_revmap_confirm_fill(const ic_revmap *map, ic_revmap_ticket ticket)
 {
-    return ticket == map->head.ticket ? IC_OK : IC_STALE;
+    return ticket == map->head.history.clock ? IC_OK : IC_STALE;
 }
 
 ic_status ic_revmap_confirm_fill_value(const ic_revmap *map,
                                        ic_revmap_ticket ticket, uint64_t value)
 {
-    if (ticket < map->first_good_ticket || ticket > map->head.ticket ||
-        map->head.ticket - ticket > IC_INTERNAL_REVMAP_RECENT)
+    if (ticket < map->key_changed ||
+        ic_internal_history_has(&map->head.history, ticket, &value, 1))
         return IC_STALE;
-    for (; ticket < map->head.ticket; ticket++) {
-        if (map->head.recent[ticket % IC_INTERNAL_REVMAP_RECENT] == value)
-            return IC_STALE;
-    }
     return IC_OK;
+}
+
+static bool ic_revmap_is_overtaken(const ic_revmap *map,
+                                   ic_revmap_ticket ticket, const void *key,
+                                   const uint64_t *value)
+{
+    uint64_t words[2];
+    size_t count = 0;
+
+    if (ticket == map->head.history.clock)
+        return false;
+    if (value != NULL)
+        words[count++] = *value;
+    else if (ticket < ic_revmap_value_changed(map))
+        return true;
+    words[count++] = ic_revmap_key_hash(map, key);
+    return ic_internal_history_has(&map->head.history, ticket, words, count);
+}
+
+ic_status ic_revmap_store(ic_revmap *map, ic_revmap_ticket ticket,
+                          const void *key, const uint64_t *value,
+                          const void *payload, ic_revmap_entry **result)
+{
+    ic_revmap_entry *entry = NULL;
+    ic_status status;
+
+    if (ic_revmap_is_overtaken(map, ticket, key, value))
+        return IC_STALE;
+    status = value != NULL ? ic_revmap_insert(map, key, *value, &entry)
+                           : ic_revmap_insert_negative(map, key, &entry);
+    if (status == IC_EXISTS && !ic_revmap_reads_valid(map, entry)) {
+        if (ic_internal_revmap_awaits_hook(map, entry))
+            return IC_STALE;
+        status = value != NULL ? ic_revmap_rebind(map, key, *value)
+                               : ic_revmap_rebind_negative(map, key);
+    }
+    if (status == IC_OK && payload != NULL)
+        memmove(ic_revmap_payload(map, entry), payload,
+                map->options.payload_size);
+    if (entry != NULL && result != NULL)
+        *result = entry;
+    return status;
 }

@@ -1,68 +1,158 @@
-/* revmap_internal.h - a revmap's fields. revmap.c has the overview. */
+/* revmap_internal.h - a revmap's layout. revmap.c has the overview. */
 #ifndef INVALCORE_SRC_REVMAP_INTERNAL_H
 #define INVALCORE_SRC_REVMAP_INTERNAL_H
 
 #include "invalcore/revmap.h"
 
-#include "revmap_bitmap.h"
+#include "../base/hash.h"
+#include "../base/history.h"
+#include "../base/poison.h"
+#include "../base/pool.h"
 
-/* An entry's stamp holds its kind, some flags and its serial. */
-#define IC_REVMAP_UNBOUND UINT64_C(0) /* the whole of such a stamp */
-#define IC_REVMAP_VALUED UINT64_C(1)
-#define IC_REVMAP_NEGATIVE UINT64_C(2)
-#define IC_REVMAP_DEFERRED UINT64_C(3) /* by ic_revmap_evict_later */
-#define IC_REVMAP_KIND UINT64_C(3)
-#define IC_REVMAP_NEWEST UINT64_C(4)    /* of its group */
-#define IC_REVMAP_LONE UINT64_C(8)      /* stale, perhaps among valid ones */
-#define IC_REVMAP_HOOK_DUE UINT64_C(16) /* from the call that marked it */
-#define IC_REVMAP_EVICTING UINT64_C(32) /* its eviction hook has been run */
-#define IC_REVMAP_SERIAL_STEP UINT64_C(64)
+/* An entry's stamp, from its lowest bit up. An unbound entry's is 0. */
+#define IC_REVMAP_VALUED UINT64_C(0x1)
+#define IC_REVMAP_NEGATIVE UINT64_C(0x2)
+#define IC_REVMAP_NEWEST UINT64_C(0x4) /* of its group */
+#define IC_REVMAP_SWEPT UINT64_C(0x8)  /* it and all older ones are stale */
+#define IC_REVMAP_QUEUED UINT64_C(0x10)
+#define IC_REVMAP_DOOMED UINT64_C(0x20)   /* an eviction has matched it */
+#define IC_REVMAP_EVICTING UINT64_C(0x40) /* and has called its hook */
+#define IC_REVMAP_HOOK_STEP                          \
+    UINT64_C(0x80) /* which hook a queued one awaits \
+                    */
+#define IC_REVMAP_SERIAL_STEP (IC_REVMAP_HOOK_STEP * IC_REVMAP_HOOKS)
+
+/* With no serial: an entry that is evicted, but kept for a hook to read. */
+#define IC_REVMAP_GONE IC_REVMAP_EVICTING
 
 /*
  * This lies above the serial, so that one comparison with `valid_from` catches
- * an entry that was marked stale itself, or with all the others.
+ * an entry that was marked stale by itself, or with all the others.
  */
 #define IC_REVMAP_FRESH (UINT64_C(1) << 63)
 
-/* A bucket of each index, and their filters. */
-#define IC_REVMAP_BUCKET_BYTES \
-    (sizeof(ic_revmap_entry *) + sizeof(uint32_t) + 2 * sizeof(uint16_t))
+/* So many calls may nest before the next leaves its hooks to the last. */
+#define IC_REVMAP_NESTING 16
 
-/* The smallest indexes lie in the map itself. */
-#define IC_REVMAP_FIRST_BUCKETS 8
+/* Queued entries name their hook by a number below this, or by 0 if none. */
+#define IC_REVMAP_HOOKS 16
 
-typedef ic_internal_revmap_index ic_revmap_index;
-
-/* See revmap_slabs.h. One block, the directory, holds the first four. */
-typedef struct ic_revmap_slabs {
-    ic_revmap_bitmap live;    /* references of entries; starts the block */
-    ic_revmap_bitmap due;     /* those marked stale for a later hook */
-    ic_revmap_bitmap present; /* numbers of the slabs that exist */
-    unsigned char **blocks;   /* by number */
-    size_t stride;            /* bytes in a slot */
-    size_t capacity;          /* slots in all slabs */
-    uint32_t first_gap;       /* every slab below this one exists */
-    uint32_t first_free;
-} ic_revmap_slabs;
-
-struct ic_revmap {
-    ic_internal_revmap_head head;
-    uint32_t *value_buckets; /* as many as for keys, so rebinding fits */
-    size_t buckets;          /* in each index: a power of two */
-    size_t index_capacity;   /* the count at which the indexes must grow */
-    uint64_t serial;         /* the latest one given out */
-    uint64_t seed;
-    uint64_t first_good_ticket; /* earlier ones are void for every value */
-    ic_revmap_slabs slabs;
-    ic_allocator allocator;
-    void *index_block; /* both indexes; NULL for those below */
-    uint64_t first_indexes[IC_REVMAP_FIRST_BUCKETS * IC_REVMAP_BUCKET_BYTES /
-                           sizeof(uint64_t)];
+/*
+ * The queue is in sections: see revmap_invalidate.c. The first entry of each
+ * has the section's number for its predecessor, so no slot has such a number.
+ */
+enum {
+    IC_REVMAP_ANY_MARKING = 1, /* for the next such call, whatever its hook */
+    IC_REVMAP_ANY_EVICTION,
+    IC_REVMAP_BY_HOOK, /* for the next call with that hook */
+    IC_REVMAP_BY_LEVEL = IC_REVMAP_BY_HOOK + IC_REVMAP_HOOKS,
+    IC_REVMAP_SECTIONS = IC_REVMAP_BY_LEVEL + IC_REVMAP_NESTING + 1
 };
 
-static inline uint64_t ic_revmap_kind(const ic_revmap_entry *entry)
+#define IC_REVMAP_SLAB_SLOTS IC_INTERNAL_REVMAP_SLAB_SLOTS
+
+/* This much of a free slot stays readable, for its link. */
+#define IC_REVMAP_UNPOISONED 8
+
+/* A call that is in a hook, or was when that hook threw. */
+typedef struct ic_revmap_level {
+    uintptr_t frame;
+    ic_revmap_hook hook;
+    void *context;
+    uint32_t slot; /* of the hook's entry */
+    bool evicts;
+} ic_revmap_level;
+
+typedef struct ic_revmap_queue {
+    uint32_t firsts[IC_REVMAP_SECTIONS];
+    uint32_t depth; /* levels in use */
+    ic_revmap_level levels[IC_REVMAP_NESTING + 1];
+    ic_revmap_hook hooks[IC_REVMAP_HOOKS];
+    uint32_t hook_users[IC_REVMAP_HOOKS]; /* entries; a number is free at 0 */
+} ic_revmap_queue;
+
+/* The history's storage follows in the same allocation. */
+struct ic_revmap {
+    ic_internal_revmap_head head;
+    ic_pool pool;
+    uint32_t table_room; /* entries that both tables have room for */
+    uint32_t slab_count; /* in the directory, missing ones too */
+    uint32_t first_gap;  /* every slab from 1 up to this one exists */
+    uint32_t slab_slots; /* fewer than 64 if entries are large */
+    uint64_t *live;      /* by slab: a bit for each slot that holds an entry */
+    uint64_t *occupied;  /* a bit for each slab with an entry in it */
+    size_t payload_offset;
+    uint64_t serial;        /* the latest given out */
+    uint64_t key_changed;   /* the clock just after a key was last recorded */
+    uint64_t value_changed; /* the same for a value, as it was then */
+    ic_revmap_options options;
+    ic_revmap_queue queue;
+};
+
+/* revmap_slabs.c */
+IC_API void ic_internal_revmap_lay_out(ic_revmap *map);
+IC_API size_t ic_internal_revmap_slabs_limit(const ic_revmap *map);
+IC_API size_t ic_internal_revmap_slabs_bytes(const ic_revmap *map);
+IC_API bool ic_internal_revmap_add_slab(ic_revmap *map);
+IC_API bool ic_internal_revmap_shrink_slabs(ic_revmap *map);
+IC_API void ic_internal_revmap_release_slabs(ic_revmap *map);
+
+/* The first slot from `slot` on that holds an entry, or IC_NONE. */
+IC_API uint32_t ic_internal_revmap_live_from(const ic_revmap *map,
+                                             uint32_t slot);
+
+/* revmap_entries.c: take an entry out of the map, leaving it GONE. */
+IC_API void ic_internal_revmap_unlink(ic_revmap *map, uint32_t slot);
+
+/* Free an entry's slot, unlinking it first unless it is GONE. */
+IC_API void ic_internal_revmap_remove(ic_revmap *map, uint32_t slot);
+
+/* The word of a key of any size. */
+IC_API uint64_t ic_internal_revmap_fold_key(const ic_revmap *map,
+                                            const void *key);
+
+/* The slot of the entry for `key`, or IC_NONE. */
+IC_API uint32_t ic_internal_revmap_slot_of(const ic_revmap *map,
+                                           const void *key);
+
+/* revmap_fills.c: tell the fills under way that `key` has changed. */
+IC_API void ic_internal_revmap_note_key(ic_revmap *map, const void *key);
+
+/* revmap_invalidate.c: cancel whatever is due to a queued or doomed entry. */
+IC_API void ic_internal_revmap_settle(ic_revmap *map, uint32_t slot);
+
+/* Whether some hook counts on finding the entry as it is. */
+IC_API bool ic_internal_revmap_awaits_hook(const ic_revmap *map,
+                                           const ic_revmap_entry *entry);
+
+static inline ic_revmap_entry *ic_revmap_at(const ic_revmap *map, uint32_t slot)
 {
-    return entry->internal_stamp & IC_REVMAP_KIND;
+    return ic_internal_revmap_at(map, slot);
+}
+
+/* Whether a slot holds an entry. It may be any number. */
+static inline bool ic_revmap_is_live(const void *store, uint32_t slot)
+{
+    const ic_revmap *map = store;
+    uint32_t slab = slot / IC_REVMAP_SLAB_SLOTS;
+
+    return slab < map->slab_count &&
+           (map->live[slab] >> slot % IC_REVMAP_SLAB_SLOTS & 1) != 0;
+}
+
+/* The header has no room for this link, so a slab ends in an array of them. */
+static inline uint32_t *ic_revmap_queued_previous(const ic_revmap *map,
+                                                  uint32_t slot)
+{
+    void *links = map->head.slabs[slot / IC_REVMAP_SLAB_SLOTS] +
+                  map->slab_slots * map->head.stride;
+
+    return (uint32_t *)links + slot % IC_REVMAP_SLAB_SLOTS;
+}
+
+static inline bool ic_revmap_has(const ic_revmap_entry *entry, uint64_t flags)
+{
+    return (entry->internal_stamp & flags) != 0;
 }
 
 static inline uint64_t ic_revmap_serial(const ic_revmap_entry *entry)
@@ -70,10 +160,15 @@ static inline uint64_t ic_revmap_serial(const ic_revmap_entry *entry)
     return entry->internal_stamp & (IC_REVMAP_FRESH - IC_REVMAP_SERIAL_STEP);
 }
 
-static inline bool ic_revmap_has_flag(const ic_revmap_entry *entry,
-                                      uint64_t flag)
+static inline bool ic_revmap_is_gone(const ic_revmap_entry *entry)
 {
-    return (entry->internal_stamp & flag) != 0;
+    return (entry->internal_stamp & ~IC_REVMAP_NEGATIVE) == IC_REVMAP_GONE;
+}
+
+static inline unsigned ic_revmap_hook_of(const ic_revmap_entry *entry)
+{
+    return (unsigned)(entry->internal_stamp / IC_REVMAP_HOOK_STEP %
+                      IC_REVMAP_HOOKS);
 }
 
 static inline bool ic_revmap_reads_valid(const ic_revmap *map,
@@ -82,29 +177,76 @@ static inline bool ic_revmap_reads_valid(const ic_revmap *map,
     return entry->internal_stamp >= map->head.valid_from;
 }
 
-/* Whether valid entries may come after this one in its group. */
-static inline bool ic_revmap_may_precede_valid(const ic_revmap *map,
-                                               const ic_revmap_entry *entry)
+/*
+ * Hide where a caller's key lies. With link-time optimisation, a compiler that
+ * knew its size would warn of the code that serves longer keys.
+ */
+static inline const void *ic_revmap_opaque(const void *key)
 {
-    return ic_revmap_reads_valid(map, entry) ||
-           ic_revmap_has_flag(entry, IC_REVMAP_LONE);
+    const void *volatile hidden = key;
+
+    return hidden;
 }
 
-static inline void ic_revmap_void_tickets(ic_revmap *map)
+/* A key of up to 8 bytes is its own word. */
+static IC_ALWAYS_INLINE uint64_t ic_revmap_key_word(const ic_revmap *map,
+                                                    const void *key,
+                                                    size_t size)
 {
-    map->first_good_ticket = ++map->head.ticket;
+    if (IC_LIKELY(size == 8) || size == 4)
+        return ic_load_word(key, size);
+    return ic_internal_revmap_fold_key(map, key);
 }
 
-/* Keys and payloads are aligned to 8. */
-static inline size_t ic_revmap_padded(size_t size)
+static inline uint32_t *ic_revmap_key_link(const void *map, uint32_t slot)
 {
-    return (size + 7) / 8 * 8;
+    return &ic_revmap_at(map, slot)->internal_next;
 }
 
-/* Make room for one entry more. */
-IC_API ic_status ic_internal_revmap_grow(ic_revmap *map);
+static inline uint64_t ic_revmap_key_at(const void *store, uint32_t slot)
+{
+    const ic_revmap *map = store;
 
-/* Take an entry out of its group and the key index, and free its slot. */
-IC_API void ic_internal_revmap_remove(ic_revmap *map, uint32_t ref);
+    return ic_revmap_key_word(map, ic_revmap_at(map, slot) + 1,
+                              map->head.key_size);
+}
+
+/* The members of the table of keys: all entries. */
+static inline ic_members ic_revmap_keys(const ic_revmap *map)
+{
+    return (ic_members){map, ic_revmap_key_link, ic_revmap_key_at, false};
+}
+
+static inline uint32_t *ic_revmap_value_link(const void *map, uint32_t slot)
+{
+    return &ic_revmap_at(map, slot)->internal_newer;
+}
+
+static inline uint64_t ic_revmap_value_at(const void *map, uint32_t slot)
+{
+    return ic_revmap_at(map, slot)->internal_value;
+}
+
+/* The members of the table of values: the newest entry of each. */
+static inline ic_members ic_revmap_values(const ic_revmap *map)
+{
+    return (ic_members){map, ic_revmap_value_link, ic_revmap_value_at, true};
+}
+
+/* The entry last bound to `value`, or IC_NONE. */
+static inline uint32_t ic_revmap_newest(const ic_revmap *map, uint64_t value)
+{
+    return ic_table_find(&map->head.values, ic_revmap_values(map), value);
+}
+
+/* Let a memory checker object to any use of a free slot. */
+static inline void ic_revmap_poison(const ic_revmap *map,
+                                    ic_revmap_entry *entry)
+{
+    /* An arena is reused without notice, so nobody would lift the poison. */
+    if (map->options.allocator.release != NULL)
+        ic_poison((unsigned char *)entry + IC_REVMAP_UNPOISONED,
+                  map->head.stride - IC_REVMAP_UNPOISONED);
+}
 
 #endif

@@ -1,391 +1,498 @@
 /*
- * revmap_invalidate.c - evicting and marking stale.
+ * revmap_invalidate.c - from an invalidated value to its hooks.
  *
- * With a hook, an invalidation makes two passes. The first marks all matches
- * and calls nothing. The second runs the hooks, and trusts nothing across a
- * call but a cursor: what a hook has been told is recorded in the entry, so a
- * longjmp or a nested invalidation finds the map consistent.
+ * An invalidation makes its matches stale and queues them, each with the hook
+ * and context that are due to it. Then it drains the queue. All that a hook has
+ * been told is recorded in the map, so a hook may call back in, or longjmp.
  *
- * For the same reason an eviction cannot tell whether an earlier one is below
- * it on the stack or was cut short, and must finish that one's work. So hooks
- * that cascade defer entries instead, which the eviction takes in a loop.
+ * Levels.  A call that drains has a level, which is how many others it is
+ * nested in, and that level's section of the queue. At IC_REVMAP_NESTING a call
+ * only queues, in the section of the call around it, and so do the `_later`
+ * calls. That keeps the stack flat.
  *
- * A marking has such a loop too. Its entries must stay in their groups, where
- * an eviction can find them, so the bitmap `due` lists them.
+ * Throws.  Nothing tells the map of a longjmp. So each level records its stack
+ * frame, and a call whose own frame is no deeper knows that the level is gone.
+ * The contexts of its entries may be gone too. They move to a section for their
+ * hook, and the next call with that hook runs them with its own context.
+ *
+ * After a throw, a call from a deeper frame only seems to be nested. So no call
+ * uses a context from an outer level, unless it was given the same itself.
  */
-#include "invalcore/revmap.h"
+#include "revmap_internal.h"
 
-#include "revmap_groups.h"
-#include "revmap_look_ahead.h"
-
-/* The marker of ic_revmap_mark_stale_later. Those of other calls are odd. */
-#define IC_REVMAP_LATER 2
-
-/* An invalidation under way. */
 typedef struct ic_revmap_call {
-    const uint64_t *values;
-    size_t count;
+    bool evicts;
+    bool drains;
+    bool queues; /* if not, matches are removed or marked at once */
     ic_revmap_hook hook;
     void *context;
-    uint64_t serial; /* entries bound later are none of its business */
+    uintptr_t frame;
+    uint32_t depth;       /* how many levels seem to be around it */
+    uint32_t section;     /* where it queues */
+    unsigned hook_number; /* 0 if it has no hook, or the numbers ran out */
+    size_t count;         /* entries that it has removed, or marked */
 } ic_revmap_call;
 
-/* The newest entry of a value that has passed its filter, or NONE. */
-static uint32_t ic_revmap_match_value(ic_revmap *map, uint64_t value)
-{
-    uint32_t ref = *ic_revmap_value_link(map, value);
+/* The queue */
 
-    if (ref == IC_REVMAP_NONE)
-        ic_internal_revmap_renew_filter(map, value);
-    return ref;
+static void ic_revmap_push(ic_revmap *map, uint32_t slot, uint32_t section)
+{
+    uint32_t *first = &map->queue.firsts[section];
+
+    ic_revmap_at(map, slot)->internal_queued_next = *first;
+    *ic_revmap_queued_previous(map, slot) = section;
+    if (*first != IC_NONE)
+        *ic_revmap_queued_previous(map, *first) = slot;
+    *first = slot;
 }
 
-/* Remove the group whose newest entry is `ref`, which may be NONE. */
-static size_t ic_revmap_discard_group(ic_revmap *map, uint32_t ref)
+static void ic_revmap_pull(ic_revmap *map, uint32_t slot)
 {
-    size_t count = 0;
+    uint32_t previous = *ic_revmap_queued_previous(map, slot);
+    uint32_t next = ic_revmap_at(map, slot)->internal_queued_next;
 
-    for (; ref != IC_REVMAP_NONE; count++) {
-        uint32_t older = ic_internal_revmap_older(map, ref);
+    if (previous < IC_REVMAP_SECTIONS)
+        map->queue.firsts[previous] = next;
+    else
+        ic_revmap_at(map, previous)->internal_queued_next = next;
+    if (next != IC_NONE)
+        *ic_revmap_queued_previous(map, next) = previous;
+}
 
-        ic_internal_revmap_remove(map, ref);
-        ref = older;
+void ic_internal_revmap_settle(ic_revmap *map, uint32_t slot)
+{
+    ic_revmap_entry *entry = ic_revmap_at(map, slot);
+    unsigned hook = ic_revmap_hook_of(entry);
+
+    if (ic_revmap_has(entry, IC_REVMAP_DOOMED))
+        map->head.evictions_due--;
+    else
+        map->head.marks_due--;
+    if (ic_revmap_has(entry, IC_REVMAP_QUEUED)) {
+        ic_revmap_pull(map, slot);
+        map->queue.hook_users[hook]--;
     }
-    return count;
+    entry->internal_stamp &=
+        ~(IC_REVMAP_QUEUED | IC_REVMAP_DOOMED | hook * IC_REVMAP_HOOK_STEP);
 }
 
-static IC_NOINLINE size_t ic_revmap_discard_any(ic_revmap *map, uint64_t value)
+/* Queue a stale entry for `call`, in place of whatever was due to it. */
+static void ic_revmap_enqueue(ic_revmap *map, const ic_revmap_call *call,
+                              uint32_t slot)
 {
-    return ic_revmap_discard_group(map, ic_revmap_match_value(map, value));
+    ic_revmap_entry *entry = ic_revmap_at(map, slot);
+
+    if (ic_revmap_has(entry, IC_REVMAP_QUEUED | IC_REVMAP_DOOMED))
+        ic_internal_revmap_settle(map, slot);
+    if (call->evicts)
+        map->head.evictions_due++;
+    else
+        map->head.marks_due++;
+    entry->internal_stamp |= IC_REVMAP_QUEUED |
+                             (call->evicts ? IC_REVMAP_DOOMED : 0) |
+                             call->hook_number * IC_REVMAP_HOOK_STEP;
+    entry->internal_context.pointer = call->context;
+    map->queue.hooks[call->hook_number] = call->hook;
+    map->queue.hook_users[call->hook_number]++;
+    ic_revmap_push(map, slot, call->section);
+}
+
+/* The number that queued entries have for `hook`, else a free one, else 0. */
+static unsigned ic_revmap_number_hook(const ic_revmap_queue *queue,
+                                      ic_revmap_hook hook)
+{
+    unsigned spare = 0;
+
+    for (unsigned number = 1; number < IC_REVMAP_HOOKS; number++) {
+        if (queue->hooks[number] == hook)
+            return number;
+        if (spare == 0 && queue->hook_users[number] == 0)
+            spare = number;
+    }
+    return spare;
+}
+
+/* Levels */
+
+/* How many levels have a frame above `frame`. The stack grows downwards. */
+static uint32_t ic_revmap_depth_at(const ic_revmap_queue *queue,
+                                   uintptr_t frame)
+{
+    uint32_t depth = queue->depth;
+
+    while (depth > 0 && queue->levels[depth - 1].frame <= frame)
+        depth--;
+    return depth;
+}
+
+/* Where an entry waits if no call is under way that could run its hook. */
+static uint32_t ic_revmap_waiting_section(unsigned hook_number, bool evicts)
+{
+    if (hook_number != 0)
+        return IC_REVMAP_BY_HOOK + hook_number;
+    return evicts ? IC_REVMAP_ANY_EVICTION : IC_REVMAP_ANY_MARKING;
+}
+
+/* Remove an entry, but keep its slot while some level's hook may read it. */
+static void ic_revmap_evict_slot(ic_revmap *map, uint32_t slot)
+{
+    for (uint32_t level = 0; level < map->queue.depth; level++)
+        if (map->queue.levels[level].slot == slot) {
+            if (!ic_revmap_is_gone(ic_revmap_at(map, slot)))
+                ic_internal_revmap_unlink(map, slot);
+            return;
+        }
+    ic_internal_revmap_remove(map, slot);
+}
+
+/* Whether an eviction has no more to do for `slot` than to free it. */
+static bool ic_revmap_is_spent(const ic_revmap *map, uint32_t slot)
+{
+    return ic_revmap_is_live(map, slot) &&
+           ic_revmap_has(ic_revmap_at(map, slot), IC_REVMAP_EVICTING);
+}
+
+/* Wind up the levels from `depth` on, which a longjmp has left. */
+static void ic_revmap_abandon(ic_revmap *map, uint32_t depth)
+{
+    static const ic_revmap_call removal = {.evicts = true,
+                                           .section = IC_REVMAP_ANY_EVICTION};
+    ic_revmap_queue *queue = &map->queue;
+
+    while (queue->depth > depth) {
+        uint32_t level = --queue->depth;
+        uint32_t slot = queue->levels[level].slot;
+
+        if (ic_revmap_is_spent(map, slot)) {
+            if (ic_revmap_is_gone(ic_revmap_at(map, slot)))
+                ic_revmap_evict_slot(map, slot);
+            else
+                ic_revmap_enqueue(map, &removal, slot);
+        }
+        while ((slot = queue->firsts[IC_REVMAP_BY_LEVEL + level]) != IC_NONE) {
+            const ic_revmap_entry *entry = ic_revmap_at(map, slot);
+
+            ic_revmap_pull(map, slot);
+            ic_revmap_push(map, slot,
+                           ic_revmap_waiting_section(
+                               ic_revmap_hook_of(entry),
+                               ic_revmap_has(entry, IC_REVMAP_DOOMED)));
+        }
+    }
+}
+
+/* Calls that are nested further than the rule allows share one last level. */
+static uint32_t ic_revmap_level_of(const ic_revmap_call *call)
+{
+    return call->depth < IC_REVMAP_NESTING ? call->depth : IC_REVMAP_NESTING;
+}
+
+/* Whether a call should leave its hooks to the one around it. */
+static bool ic_revmap_is_too_deep(const ic_revmap_queue *queue,
+                                  const ic_revmap_call *call)
+{
+    uintptr_t around, context = (uintptr_t)call->context;
+
+    if (call->depth < IC_REVMAP_NESTING || call->hook_number == 0)
+        return false;
+    around = queue->levels[call->depth - 1].frame;
+    /* A local of the calling hook would be gone by then. */
+    if (context >= call->frame && context < around)
+        return false;
+    /* One step longer than all the others is likelier to follow a throw. */
+    return around - call->frame <= queue->levels[0].frame - around;
+}
+
+/* Start a call, which if `later` only queues. */
+static ic_revmap_call ic_revmap_begin(ic_revmap *map, uintptr_t frame,
+                                      bool evicts, bool later,
+                                      ic_revmap_hook hook, void *context)
+{
+    ic_revmap_call call = {.evicts = evicts,
+                           .queues = later || hook != NULL,
+                           .hook = hook,
+                           .context = context,
+                           .frame = frame,
+                           .depth = ic_revmap_depth_at(&map->queue, frame)};
+
+    ic_revmap_abandon(map, call.depth);
+    if (later && call.depth > 0 &&
+        map->queue.levels[call.depth - 1].evicts == evicts) {
+        call.hook = map->queue.levels[call.depth - 1].hook;
+        call.context = map->queue.levels[call.depth - 1].context;
+    }
+    if (call.hook != NULL)
+        call.hook_number = ic_revmap_number_hook(&map->queue, call.hook);
+    call.drains = !later && !ic_revmap_is_too_deep(&map->queue, &call);
+    if (call.drains)
+        call.section = IC_REVMAP_BY_LEVEL + ic_revmap_level_of(&call);
+    else if (call.depth > 0)
+        call.section = IC_REVMAP_BY_LEVEL + call.depth - 1;
+    else
+        call.section = ic_revmap_waiting_section(0, evicts);
+    return call;
+}
+
+bool ic_internal_revmap_awaits_hook(const ic_revmap *map,
+                                    const ic_revmap_entry *entry)
+{
+    if (!ic_revmap_has(entry, IC_REVMAP_QUEUED) ||
+        ic_revmap_has(entry, IC_REVMAP_EVICTING))
+        return false;
+    /* A mark that no call has a hook for may wait for ever, so not for that. */
+    return ic_revmap_has(entry, IC_REVMAP_DOOMED) ||
+           ic_revmap_hook_of(entry) != 0 ||
+           ic_revmap_depth_at(&map->queue, IC_FRAME()) > 0;
+}
+
+/* Matching. Each step says whether to go on to older entries of the group. */
+
+static bool ic_revmap_mark(ic_revmap *map, ic_revmap_call *call, uint32_t slot)
+{
+    ic_revmap_entry *entry = ic_revmap_at(map, slot);
+    bool was_valid = ic_revmap_reads_valid(map, entry);
+
+    entry->internal_stamp &= ~IC_REVMAP_FRESH;
+    call->count += was_valid;
+    if (was_valid && call->queues)
+        ic_revmap_enqueue(map, call, slot);
+    return was_valid;
 }
 
 /*
- * Most values have one entry, which needs no work on a tree, and no call. The
- * filter says where the chain ends, so no branch has to wait for a link.
+ * Whether an eviction should take a doomed entry over. It may if the call that
+ * doomed it is gone, and need not if draining would reach the entry anyway.
  */
-size_t ic_internal_revmap_discard_value(ic_revmap *map, uint64_t value)
+static bool ic_revmap_takes_over(const ic_revmap_call *call,
+                                 const ic_revmap_entry *entry)
 {
-    ic_revmap_index *keys = &map->head.keys, *values = &map->head.values;
-    size_t by_value = ic_internal_revmap_bucket(values, value), by_key;
-    uint32_t *link = &map->value_buckets[by_value];
-    unsigned left = values->filters[by_value] & IC_REVMAP_LENGTH;
-    unsigned renewed = left;
-    ic_revmap_entry *entry;
-    uint32_t ref;
+    bool same_hook =
+        call->hook_number != 0 && call->hook_number == ic_revmap_hook_of(entry);
 
-    if (IC_UNLIKELY(left == 0 || left == IC_REVMAP_LENGTH ||
-                    map->head.key_size != sizeof(uint64_t)))
-        return ic_revmap_discard_any(map, value);
-    for (;; link = &entry->internal_newer) {
-        ref = *link;
-        entry = ic_revmap_at(map, ref);
-        if (entry->internal_value == value)
-            break;
-        renewed |= ic_internal_revmap_tag(values, entry->internal_value);
-        if (--left == 0) {
-            values->filters[by_value] = (uint16_t)renewed;
-            return 0;
-        }
-    }
-    by_key = ic_revmap_key_bucket(map, entry);
-    if (IC_UNLIKELY(!ic_revmap_is_alone(ref, entry) ||
-                    ic_revmap_is_saturated(keys, by_key)))
-        return ic_revmap_discard_any(map, value);
-    *link = entry->internal_newer;
-    ic_revmap_tag_out(map, values, by_value, false);
-    ic_revmap_unlink_key(map, by_key, entry);
-    ic_revmap_tag_out(map, keys, by_key, false);
-    ic_revmap_free_slot(map, ref, entry);
-    return 1;
+    if (!call->drains)
+        return false;
+    if (ic_revmap_has(entry, IC_REVMAP_EVICTING))
+        return true;
+    if (call->depth == 0)
+        return !same_hook;
+    return same_hook && entry->internal_context.pointer != call->context;
 }
 
-/* Not inlined, so that its stretch is off the stack while hooks nest. */
-static IC_NOINLINE size_t ic_revmap_discard_matches(ic_revmap *map,
-                                                    const ic_revmap_call *call)
+static bool ic_revmap_doom(ic_revmap *map, ic_revmap_call *call, uint32_t slot)
 {
-    size_t removed = ic_revmap_discard_group(map, map->head.negatives);
-    ic_revmap_likely likely;
-    size_t done, i;
+    ic_revmap_entry *entry = ic_revmap_at(map, slot);
 
-    for (done = 0; done < call->count; done += IC_REVMAP_LOOKAHEAD) {
-        ic_revmap_look_ahead(map, call->values + done, call->count - done, true,
-                             &likely);
-        for (i = 0; i < likely.count; i++)
-            removed += ic_internal_revmap_discard_value(map, likely.values[i]);
-    }
-    return removed;
-}
-
-/*
- * Mark a group's valid entries stale, from its newest on. Every entry passed
- * gets `marker`, so that one call's entries lie together. A lone stale one is
- * passed only once, which its own marking has paid for.
- */
-static size_t ic_revmap_mark_group(ic_revmap *map, uint32_t ref,
-                                   uint32_t marker)
-{
-    size_t count = 0;
-
-    for (; ref != IC_REVMAP_NONE; ref = ic_internal_revmap_older(map, ref)) {
-        ic_revmap_entry *entry = ic_revmap_at(map, ref);
-
-        if (!ic_revmap_may_precede_valid(map, entry))
-            break;
-        if (ic_revmap_reads_valid(map, entry)) {
-            entry->internal_stamp |= IC_REVMAP_HOOK_DUE;
-            if (marker == IC_REVMAP_LATER &&
-                !ic_revmap_bitmap_has(&map->slabs.due, ref))
-                ic_revmap_bitmap_flip(&map->slabs.due, ref);
-            count++;
-        }
-        entry->internal_stamp &= ~(IC_REVMAP_FRESH | IC_REVMAP_LONE);
-        entry->internal_marked_by = marker;
-    }
-    return count;
-}
-
-static IC_NOINLINE size_t ic_revmap_mark_matches(ic_revmap *map,
-                                                 const ic_revmap_call *call,
-                                                 uint32_t marker)
-{
-    size_t marked = ic_revmap_mark_group(map, map->head.negatives, marker);
-    ic_revmap_likely likely;
-    size_t done, i;
-
-    for (done = 0; done < call->count; done += IC_REVMAP_LOOKAHEAD) {
-        ic_revmap_look_ahead(map, call->values + done, call->count - done,
-                             false, &likely);
-        for (i = 0; i < likely.count; i++)
-            marked += ic_revmap_mark_group(
-                map, ic_revmap_match_value(map, likely.values[i]), marker);
-    }
-    return marked;
-}
-
-/* Group number `i` of a call: one for each value, and then the negatives. */
-static ic_revmap_cursor ic_revmap_scan_matches(const ic_revmap *map,
-                                               const ic_revmap_call *call,
-                                               size_t i)
-{
-    if (i == call->count)
-        return ic_internal_revmap_scan_group(map, IC_REVMAP_NEGATIVE, 0,
-                                             call->serial);
-    return ic_internal_revmap_scan_group(map, IC_REVMAP_VALUED, call->values[i],
-                                         call->serial);
-}
-
-/* Run the eviction hook and remove the entry, unless the hook has moved it. */
-static bool ic_revmap_evict_entry(ic_revmap *map, const ic_revmap_call *call,
-                                  uint32_t ref)
-{
-    ic_revmap_entry *entry = ic_revmap_at(map, ref);
-    uint64_t serial = ic_revmap_serial(entry);
-
-    if (call->hook != NULL && !ic_revmap_has_flag(entry, IC_REVMAP_EVICTING)) {
-        entry->internal_stamp |= IC_REVMAP_EVICTING;
-        call->hook(call->context, entry);
-        if (!ic_revmap_is_still(map, ref, serial))
-            return false;
-    }
-    ic_internal_revmap_remove(map, ref);
+    if (ic_revmap_has(entry, IC_REVMAP_DOOMED) &&
+        !ic_revmap_takes_over(call, entry))
+        return false;
+    entry->internal_stamp &= ~IC_REVMAP_FRESH;
+    if (call->queues)
+        ic_revmap_enqueue(map, call, slot);
+    else
+        ic_revmap_evict_slot(map, slot);
+    /* A call that drains counts those that it queues as it removes them. */
+    call->count += !call->queues || !call->drains;
     return true;
 }
 
-static size_t ic_revmap_evict_scan(ic_revmap *map, const ic_revmap_call *call,
-                                   ic_revmap_cursor cursor)
+static void ic_revmap_match_group(ic_revmap *map, ic_revmap_call *call,
+                                  uint32_t slot)
 {
-    size_t removed = 0;
-    uint32_t ref;
+    while (slot != IC_NONE) {
+        ic_revmap_entry *entry = ic_revmap_at(map, slot);
+        uint32_t older = entry->internal_older;
 
-    while ((ref = ic_internal_revmap_next(map, &cursor)) != IC_REVMAP_NONE) {
-        const ic_revmap_entry *entry = ic_revmap_at(map, ref);
-
-        if (ic_revmap_kind(entry) != IC_REVMAP_UNBOUND &&
-            ic_revmap_serial(entry) <= call->serial)
-            removed += ic_revmap_evict_entry(map, call, ref);
-    }
-    return removed;
-}
-
-/* Every eviction ends with this. Hooks may defer more as it goes. */
-static size_t ic_revmap_evict_deferred(ic_revmap *map,
-                                       const ic_revmap_call *call)
-{
-    size_t removed = 0;
-
-    while (map->head.deferred != IC_REVMAP_NONE)
-        removed += ic_revmap_evict_entry(map, call, map->head.deferred);
-    return removed;
-}
-
-static size_t ic_revmap_evict_matches(ic_revmap *map,
-                                      const ic_revmap_call *call)
-{
-    size_t removed = 0;
-    size_t i;
-
-    if (call->hook == NULL) {
-        removed = ic_revmap_discard_matches(map, call);
-    } else {
-        ic_revmap_mark_matches(map, call, 0);
-        for (i = 0; i <= call->count; i++)
-            removed += ic_revmap_evict_scan(
-                map, call, ic_revmap_scan_matches(map, call, i));
-    }
-    return removed + ic_revmap_evict_deferred(map, call);
-}
-
-static void ic_revmap_announce(const ic_revmap_call *call,
-                               ic_revmap_entry *entry)
-{
-    entry->internal_marked_by = 0;
-    /* An eviction that threw has had the last word on its entry. */
-    if (ic_revmap_has_flag(entry, IC_REVMAP_HOOK_DUE) &&
-        !ic_revmap_has_flag(entry, IC_REVMAP_EVICTING))
-        call->hook(call->context, entry);
-}
-
-/* Run the hook for the entries that have `marker`, at the start of a scan. */
-static void ic_revmap_announce_scan(ic_revmap *map, const ic_revmap_call *call,
-                                    ic_revmap_cursor cursor, uint32_t marker)
-{
-    ic_revmap_entry *entry;
-
-    while ((entry = ic_revmap_next(map, &cursor)) != NULL &&
-           entry->internal_marked_by == marker)
-        ic_revmap_announce(call, entry);
-}
-
-/* Hooks may add more as it goes. A bit outlives its entry's binding. */
-static void ic_revmap_announce_due(ic_revmap *map, const ic_revmap_call *call)
-{
-    uint32_t ref;
-
-    while ((ref = ic_revmap_bitmap_next(&map->slabs.due, 0)) !=
-           IC_REVMAP_NONE) {
-        ic_revmap_bitmap_flip(&map->slabs.due, ref);
-        if (ic_revmap_is_live(map, ref) &&
-            ic_revmap_at(map, ref)->internal_marked_by == IC_REVMAP_LATER)
-            ic_revmap_announce(call, ic_revmap_at(map, ref));
+        if (call->evicts) {
+            if (!ic_revmap_doom(map, call, slot))
+                return;
+        } else {
+            if (ic_revmap_has(entry, IC_REVMAP_SWEPT))
+                return;
+            entry->internal_stamp |= IC_REVMAP_SWEPT;
+            ic_revmap_mark(map, call, slot);
+        }
+        slot = older;
     }
 }
 
-static size_t ic_revmap_mark_and_announce(ic_revmap *map,
-                                          const ic_revmap_call *call)
-{
-    /* Never 0, and unlike that of any call that this one is nested in. */
-    uint32_t marker = (uint32_t)map->head.ticket << 1 | 1;
-    size_t marked, i;
+/* Draining */
 
-    /* A marker left in an entry would come round again, in time. */
+/* An entry from another call whose hook this one can run, or IC_NONE. */
+static uint32_t ic_revmap_left_over(const ic_revmap *map,
+                                    const ic_revmap_call *call)
+{
+    const uint32_t *firsts = map->queue.firsts;
+    uint32_t slot = firsts[ic_revmap_waiting_section(0, call->evicts)];
+
     if (call->hook == NULL)
-        return ic_revmap_mark_matches(map, call, 0);
-    marked = ic_revmap_mark_matches(map, call, marker);
-    if (marked == 0)
+        return call->evicts ? slot : IC_NONE;
+    if (slot == IC_NONE)
+        slot = firsts[IC_REVMAP_BY_HOOK +
+                      ic_revmap_number_hook(&map->queue, call->hook)];
+    for (uint32_t level = ic_revmap_level_of(call);
+         slot == IC_NONE && level-- > 0;) {
+        const ic_revmap_entry *entry;
+
+        if (firsts[IC_REVMAP_BY_LEVEL + level] == IC_NONE)
+            continue;
+        entry = ic_revmap_at(map, firsts[IC_REVMAP_BY_LEVEL + level]);
+        if (map->queue.hooks[ic_revmap_hook_of(entry)] == call->hook &&
+            entry->internal_context.pointer == call->context)
+            slot = firsts[IC_REVMAP_BY_LEVEL + level];
+    }
+    return slot;
+}
+
+/* Its own frame, so that every call from the same caller is found above it. */
+static IC_NOINLINE void ic_revmap_call_hook(ic_revmap *map,
+                                            const ic_revmap_call *call,
+                                            uint32_t slot, ic_revmap_hook hook,
+                                            void *context)
+{
+    ic_revmap_queue *queue = &map->queue;
+    ic_revmap_entry *entry = ic_revmap_at(map, slot);
+    uint32_t level = ic_revmap_level_of(call);
+    ic_revmap_level sharer = queue->levels[level];
+    bool evicts = ic_revmap_has(entry, IC_REVMAP_DOOMED);
+
+    ic_internal_revmap_settle(map, slot);
+    if (evicts) {
+        entry->internal_stamp |= IC_REVMAP_DOOMED | IC_REVMAP_EVICTING;
+        map->head.evictions_due++;
+    }
+    queue->levels[level] =
+        (ic_revmap_level){IC_FRAME(), hook, context, slot, evicts};
+    queue->depth = level + 1;
+    hook(context, entry);
+    ic_revmap_abandon(map, level + 1);
+    queue->levels[level] = sharer;
+    queue->depth = call->depth;
+}
+
+/* Run the hook of a queued entry, and remove it if that is still due. */
+static void ic_revmap_finish(ic_revmap *map, ic_revmap_call *call,
+                             uint32_t slot, ic_revmap_hook hook, void *context)
+{
+    if (hook != NULL && !ic_revmap_is_spent(map, slot)) {
+        ic_revmap_call_hook(map, call, slot, hook, context);
+        if (!ic_revmap_is_spent(map, slot))
+            return;
+    }
+    call->count += call->evicts && !ic_revmap_is_gone(ic_revmap_at(map, slot));
+    ic_revmap_evict_slot(map, slot);
+}
+
+static size_t ic_revmap_drain(ic_revmap *map, ic_revmap_call *call)
+{
+    while (call->drains) {
+        ic_revmap_hook hook = call->hook;
+        void *context = call->context;
+        uint32_t slot =
+            hook != NULL ? map->queue.firsts[call->section] : IC_NONE;
+
+        if (slot == IC_NONE) {
+            slot = ic_revmap_left_over(map, call);
+            if (slot == IC_NONE)
+                break;
+        } else if (ic_revmap_hook_of(ic_revmap_at(map, slot)) != 0) {
+            hook = map->queue.hooks[ic_revmap_hook_of(ic_revmap_at(map, slot))];
+            context = ic_revmap_at(map, slot)->internal_context.pointer;
+        }
+        ic_revmap_finish(map, call, slot, hook, context);
+    }
+    return call->count;
+}
+
+/* The calls */
+
+/* Invalidate `count` values, which are in the history already. */
+static size_t ic_revmap_invalidate(ic_revmap *map, const uint64_t *values,
+                                   size_t count, bool evicts, bool later,
+                                   ic_revmap_hook hook, void *context)
+{
+    ic_revmap_call call =
+        ic_revmap_begin(map, IC_FRAME(), evicts, later, hook, context);
+
+    ic_revmap_match_group(map, &call, map->head.negatives);
+    if (later && evicts)
+        call.count = 0; /* that call counts the entries of its value alone */
+    for (size_t i = 0; i < count; i++)
+        if (ic_internal_table_may_have(&map->head.values, values[i]))
+            ic_revmap_match_group(map, &call, ic_revmap_newest(map, values[i]));
+    return ic_revmap_drain(map, &call);
+}
+
+size_t ic_internal_revmap_invalidate(ic_revmap *map, uint64_t value,
+                                     bool evicts, ic_revmap_hook hook,
+                                     void *context)
+{
+    return ic_revmap_invalidate(map, &value, 1, evicts, false, hook, context);
+}
+
+static size_t ic_revmap_invalidate_batch(ic_revmap *map, const uint64_t *values,
+                                         size_t count, bool evicts,
+                                         ic_revmap_hook hook, void *context)
+{
+    IC_ASSERT(values != NULL || count == 0);
+    if (count == 0)
         return 0;
-    for (i = 0; i <= call->count; i++)
-        ic_revmap_announce_scan(map, call, ic_revmap_scan_matches(map, call, i),
-                                marker);
-    ic_revmap_announce_due(map, call);
-    return marked;
-}
-
-size_t ic_internal_revmap_invalidate_matches(ic_revmap *map, uint64_t value,
-                                             bool evicts, ic_revmap_hook hook,
-                                             void *context)
-{
-    ic_revmap_call call = {&value, 1, hook, context, map->serial};
-
-    return evicts ? ic_revmap_evict_matches(map, &call)
-                  : ic_revmap_mark_and_announce(map, &call);
-}
-
-/* False if the batch is empty. */
-static bool ic_revmap_note_batch(ic_revmap *map, const ic_revmap_call *call)
-{
-    size_t i;
-
-    IC_ASSERT(call->values != NULL || call->count == 0);
-    for (i = 0; i < call->count; i++)
-        ic_internal_revmap_note(&map->head, call->values[i]);
-    return call->count > 0;
+    for (size_t i = 0; i < count; i++)
+        ic_internal_history_record(&map->head.history, values[i]);
+    return ic_revmap_invalidate(map, values, count, evicts, false, hook,
+                                context);
 }
 
 size_t ic_revmap_evict_batch(ic_revmap *map, const uint64_t *values,
                              size_t count, ic_revmap_hook hook, void *context)
 {
-    ic_revmap_call call = {values, count, hook, context, map->serial};
-
-    return ic_revmap_note_batch(map, &call)
-               ? ic_revmap_evict_matches(map, &call)
-               : 0;
+    return ic_revmap_invalidate_batch(map, values, count, true, hook, context);
 }
 
 size_t ic_revmap_mark_stale_batch(ic_revmap *map, const uint64_t *values,
                                   size_t count, ic_revmap_hook hook,
                                   void *context)
 {
-    ic_revmap_call call = {values, count, hook, context, map->serial};
-
-    return ic_revmap_note_batch(map, &call)
-               ? ic_revmap_mark_and_announce(map, &call)
-               : 0;
-}
-
-size_t ic_revmap_evict_all(ic_revmap *map, ic_revmap_hook hook, void *context)
-{
-    ic_revmap_call call = {NULL, 0, hook, context, map->serial};
-    size_t removed;
-
-    ic_revmap_mark_all_stale(map);
-    removed = ic_revmap_evict_scan(map, &call, ic_revmap_scan(map));
-    return removed + ic_revmap_evict_deferred(map, &call);
+    return ic_revmap_invalidate_batch(map, values, count, false, hook, context);
 }
 
 size_t ic_revmap_evict_later(ic_revmap *map, uint64_t value)
 {
-    size_t count = 0;
-    uint32_t ref;
-
-    ic_internal_revmap_note(&map->head, value);
-    ic_revmap_mark_group(map, map->head.negatives, 0);
-    while ((ref = *ic_revmap_value_link(map, value)) != IC_REVMAP_NONE) {
-        ic_revmap_entry *entry = ic_revmap_at(map, ref);
-        uint64_t evicting = entry->internal_stamp & IC_REVMAP_EVICTING;
-
-        ic_internal_revmap_leave_group(map, ref);
-        ic_internal_revmap_bind(map, ref, IC_REVMAP_DEFERRED, value);
-        entry->internal_stamp &= ~IC_REVMAP_FRESH;
-        entry->internal_stamp |= evicting;
-        count++;
-    }
-    return count;
+    ic_internal_history_record(&map->head.history, value);
+    return ic_revmap_invalidate(map, &value, 1, true, true, NULL, NULL);
 }
 
 size_t ic_revmap_mark_stale_later(ic_revmap *map, uint64_t value)
 {
-    ic_revmap_call call = {&value, 1, NULL, NULL, map->serial};
+    ic_internal_history_record(&map->head.history, value);
+    return ic_revmap_invalidate(map, &value, 1, false, true, NULL, NULL);
+}
 
-    ic_internal_revmap_note(&map->head, value);
-    return ic_revmap_mark_matches(map, &call, IC_REVMAP_LATER);
+size_t ic_revmap_evict_all(ic_revmap *map, ic_revmap_hook hook, void *context)
+{
+    ic_revmap_call call =
+        ic_revmap_begin(map, IC_FRAME(), true, false, hook, context);
+
+    ic_history_void(&map->head.history);
+    for (uint32_t slot = IC_NONE;
+         (slot = ic_internal_revmap_live_from(map, slot + 1)) != IC_NONE;)
+        if (ic_revmap_serial(ic_revmap_at(map, slot)) != 0)
+            ic_revmap_doom(map, &call, slot);
+    return ic_revmap_drain(map, &call);
 }
 
 bool ic_revmap_mark_key_stale(ic_revmap *map, const void *key)
 {
-    ic_revmap_entry *entry =
-        ic_internal_revmap_search(map, key, map->head.valid_from);
+    ic_revmap_call call =
+        ic_revmap_begin(map, IC_FRAME(), false, true, NULL, NULL);
+    uint32_t slot = ic_internal_revmap_slot_of(map, key);
 
-    ic_revmap_void_tickets(map);
-    if (entry == NULL)
-        return false;
-    entry->internal_stamp &= ~IC_REVMAP_FRESH;
-    entry->internal_stamp |= IC_REVMAP_LONE;
-    return true;
+    ic_internal_revmap_note_key(map, key);
+    return slot != IC_NONE && ic_revmap_mark(map, &call, slot);
 }
 
 void ic_revmap_mark_all_stale(ic_revmap *map)
 {
-    ic_revmap_void_tickets(map);
+    ic_history_void(&map->head.history);
     map->head.valid_from =
         IC_REVMAP_FRESH | (map->serial + IC_REVMAP_SERIAL_STEP);
 }

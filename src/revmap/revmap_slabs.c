@@ -1,201 +1,214 @@
-/* revmap_slabs.c - adding and releasing a revmap's slabs. */
-#include "revmap_slabs.h"
+/*
+ * revmap_slabs.c - where a revmap's entries live, never to move.
+ *
+ * A slot's number is its slab's, times 64, plus its place there. The directory
+ * has each slab's address and a bit for each slot in use, and then a bit for
+ * each slab in use. So a scan skips empty room quickly, and holds its place
+ * whatever is removed. There is no slab 0.
+ */
+#include "revmap_internal.h"
 
-#include <string.h>
+/* Large entries fill a slab before they have used up its 64 numbers. */
+#define IC_REVMAP_SLAB_BYTES ((size_t)256 << 10)
 
-#include "../base/allocator.h"
+#define IC_REVMAP_MOST_SLABS (UINT32_MAX / IC_REVMAP_SLAB_SLOTS - 1)
 
-/* The first slab holds 16 entries, and each doubles until one is full size. */
-#define IC_REVMAP_SMALL_SLABS 5
-
-/* Large entries fill a slab before they have used up its references. */
-#define IC_REVMAP_SLAB_BYTES ((size_t)72 << 10)
-
-/* References then stay below 2^31, so a 32-bit size_t can count them. */
-#define IC_REVMAP_MAX_SLABS ((UINT32_C(1) << 22) - 1)
-
-void *ic_internal_revmap_allocate(const ic_allocator *allocator, size_t count,
-                                  size_t item_size)
+/* As malloc may assume: no object is aligned beyond its size, or 16. */
+static size_t ic_revmap_alignment(const ic_revmap *map)
 {
-    void *block = ic_allocate(allocator, count, item_size);
-
-    if (block != NULL)
-        ic_unpoison(block, count * item_size);
-    return block;
+    return map->options.payload_size >= 16 ? 16 : 8;
 }
 
-uint32_t ic_internal_revmap_slab_size(const ic_revmap *map, uint32_t number)
+static size_t ic_revmap_round_up(size_t size, size_t alignment)
 {
-    size_t fitting = (IC_REVMAP_SLAB_BYTES - 1) / map->slabs.stride + 1;
-    uint32_t size = IC_REVMAP_SLAB_SLOTS;
+    return (size + alignment - 1) / alignment * alignment;
+}
 
-    if (number < IC_REVMAP_SMALL_SLABS)
-        size >>= IC_REVMAP_SMALL_SLABS - number;
-    return fitting < size ? (uint32_t)fitting : size;
+void ic_internal_revmap_lay_out(ic_revmap *map)
+{
+    size_t fitting;
+
+    map->payload_offset =
+        sizeof(ic_revmap_entry) + ic_revmap_round_up(map->head.key_size, 8);
+    map->head.stride =
+        ic_revmap_round_up(map->payload_offset + map->options.payload_size,
+                           ic_revmap_alignment(map));
+    fitting = (IC_REVMAP_SLAB_BYTES - 1) / map->head.stride + 1;
+    map->slab_slots = fitting < IC_REVMAP_SLAB_SLOTS ? (uint32_t)fitting
+                                                     : IC_REVMAP_SLAB_SLOTS;
+    map->first_gap = 1;
 }
 
 size_t ic_internal_revmap_slabs_limit(const ic_revmap *map)
 {
-    size_t limit = (size_t)(IC_REVMAP_MAX_SLABS - IC_REVMAP_SMALL_SLABS) *
-                   ic_internal_revmap_slab_size(map, IC_REVMAP_SMALL_SLABS);
+    size_t limit = (size_t)IC_REVMAP_MOST_SLABS * map->slab_slots;
 
     return limit < IC_REVMAP_MAX_ENTRIES ? limit : IC_REVMAP_MAX_ENTRIES;
 }
 
-static size_t ic_revmap_directory_bytes(size_t length)
+/*
+ * A slab is up to 8 bytes of padding, which align the payloads; the slots; a
+ * link for each; and the size of that padding, as one more link.
+ */
+static size_t ic_revmap_slab_bytes(const ic_revmap *map)
 {
-    size_t words = 2 * ic_revmap_bitmap_words(length * IC_REVMAP_SLAB_SLOTS) +
-                   ic_revmap_bitmap_words(length);
+    return ic_revmap_alignment(map) - 8 + map->slab_slots * map->head.stride +
+           (map->slab_slots + 1) * sizeof(uint32_t);
+}
 
-    return words * sizeof(uint64_t) + length * sizeof(unsigned char *);
+static uint32_t *ic_revmap_padding_of(const ic_revmap *map, uint32_t slab)
+{
+    return ic_revmap_queued_previous(map, slab * IC_REVMAP_SLAB_SLOTS) +
+           map->slab_slots;
+}
+
+static size_t ic_revmap_directory_bytes(size_t slab_count)
+{
+    return (slab_count + (slab_count + 63) / 64) * sizeof(uint64_t) +
+           slab_count * sizeof(unsigned char *);
 }
 
 size_t ic_internal_revmap_slabs_bytes(const ic_revmap *map)
 {
-    size_t length = map->slabs.present.size;
-
-    return length == 0 ? 0
-                       : ic_revmap_directory_bytes(length) +
-                             map->slabs.capacity * map->slabs.stride;
+    return ic_revmap_directory_bytes(map->slab_count) +
+           map->pool.capacity / map->slab_slots * ic_revmap_slab_bytes(map);
 }
 
-static void ic_revmap_release_directory(const ic_revmap *map,
-                                        const ic_revmap_slabs *slabs)
+static void ic_revmap_release_directory(const ic_revmap *map)
 {
-    ic_release(&map->allocator, slabs->live.levels[0],
-               ic_revmap_directory_bytes(slabs->present.size), 1);
+    ic_release(&map->options.allocator, map->live,
+               ic_revmap_directory_bytes(map->slab_count), 1);
 }
 
-/* Move to a directory for `length` slabs, beyond which there must be none. */
-static bool ic_revmap_resize_directory(ic_revmap *map, size_t length)
+/* Move to a directory for `count` slabs, beyond which there must be none. */
+static bool ic_revmap_resize_directory(ic_revmap *map, uint32_t count)
 {
-    ic_revmap_slabs old = map->slabs;
-    size_t kept = length < old.present.size ? length : old.present.size;
-    size_t bytes = ic_revmap_directory_bytes(length);
-    uint64_t *words = ic_internal_revmap_allocate(&map->allocator, bytes, 1);
+    size_t bytes = ic_revmap_directory_bytes(count);
+    size_t kept = count < map->slab_count ? count : map->slab_count;
+    uint64_t *live = ic_allocate(&map->options.allocator, bytes, 1);
+    uint64_t *occupied;
+    unsigned char **slabs;
 
-    if (words == NULL)
+    if (live == NULL)
         return false;
-    memset(words, 0, bytes);
-    ic_revmap_bitmap_move(&map->slabs.live, words,
-                          length * IC_REVMAP_SLAB_SLOTS);
-    words += ic_revmap_bitmap_words(map->slabs.live.size);
-    ic_revmap_bitmap_move(&map->slabs.due, words, map->slabs.live.size);
-    words += ic_revmap_bitmap_words(map->slabs.due.size);
-    ic_revmap_bitmap_move(&map->slabs.present, words, length);
-    map->slabs.blocks = (void *)(words + ic_revmap_bitmap_words(length));
-    if (kept > 0)
-        memcpy(map->slabs.blocks, old.blocks, kept * sizeof *old.blocks);
-    ic_revmap_release_directory(map, &old);
+    occupied = live + count;
+    slabs = (unsigned char **)(void *)(occupied + (count + 63) / 64);
+    memset(live, 0, bytes);
+    if (kept > 0) {
+        memcpy(live, map->live, kept * sizeof *live);
+        memcpy(occupied, map->occupied, (kept + 63) / 64 * sizeof *occupied);
+        memcpy(slabs, map->head.slabs, kept * sizeof *slabs);
+    }
+    ic_revmap_release_directory(map);
+    map->live = live;
+    map->occupied = occupied;
+    map->head.slabs = slabs;
+    map->slab_count = count;
     return true;
 }
 
-/* The first slab that exists from `number` on, or NONE. */
-static uint32_t ic_revmap_slab_from(const ic_revmap *map, uint32_t number)
+/* Put a slab's free slots at the front of the free list, lowest first. */
+static void ic_revmap_offer_slab(ic_revmap *map, uint32_t slab)
 {
-    return ic_revmap_bitmap_next(&map->slabs.present, number);
-}
+    uint64_t live = map->live[slab];
 
-/* Chain a slab's free slots from `*link` on. Returns the last link. */
-static uint32_t *ic_revmap_list_slab(ic_revmap *map, uint32_t number,
-                                     uint32_t *link)
-{
-    uint32_t ref = number * IC_REVMAP_SLAB_SLOTS;
-    uint32_t end = ref + ic_internal_revmap_slab_size(map, number);
+    for (uint32_t place = map->slab_slots; place-- > 0;) {
+        uint32_t slot = slab * IC_REVMAP_SLAB_SLOTS + place;
+        ic_revmap_entry *entry = ic_revmap_at(map, slot);
 
-    for (; ref < end; ref++) {
-        if (!ic_revmap_is_live(map, ref)) {
-            *link = ref;
-            link = &ic_revmap_at(map, ref)->internal_parent;
+        if ((live >> place & 1) == 0) {
+            ic_pool_free_run(&map->pool, slot, &entry->internal_queued_next, 0);
+            ic_revmap_poison(map, entry);
         }
     }
-    return link;
 }
 
-static bool ic_revmap_add_slab(ic_revmap *map)
+bool ic_internal_revmap_add_slab(ic_revmap *map)
 {
-    ic_revmap_slabs *slabs = &map->slabs;
-    uint32_t number, slot;
+    uint32_t slab = map->first_gap;
     unsigned char *block;
+    uint32_t padding;
 
-    while (ic_revmap_bitmap_has(&slabs->present, slabs->first_gap))
-        slabs->first_gap++;
-    number = slabs->first_gap;
-    if (number == slabs->present.size &&
-        !ic_revmap_resize_directory(map, (size_t)ic_round_up_pow2(number + 1)))
+    while (slab < map->slab_count && map->head.slabs[slab] != NULL)
+        slab++;
+    if (slab >= map->slab_count &&
+        !ic_revmap_resize_directory(map, (uint32_t)ic_round_up_pow2(slab + 1)))
         return false;
-
-    slot = ic_internal_revmap_slab_size(map, number);
-    block = ic_internal_revmap_allocate(&map->allocator, slot, slabs->stride);
+    block = ic_allocate(&map->options.allocator, ic_revmap_slab_bytes(map), 1);
     if (block == NULL)
         return false;
-    slabs->blocks[number] = block;
-    ic_revmap_bitmap_flip(&slabs->present, number);
-    slabs->capacity += slot;
-    while (slot-- > 0)
-        ic_revmap_list_as_free(map, number * IC_REVMAP_SLAB_SLOTS + slot,
-                               (void *)(block + slot * slabs->stride));
+
+    padding = (uint32_t)(((uintptr_t)block + map->payload_offset) %
+                         ic_revmap_alignment(map));
+    map->head.slabs[slab] = block + padding;
+    *ic_revmap_padding_of(map, slab) = padding;
+    map->first_gap = slab + 1;
+    map->pool.capacity += map->slab_slots;
+    ic_revmap_offer_slab(map, slab);
     return true;
 }
 
 /* Leaves the slab's slots on the free list, for the caller to put right. */
-static void ic_revmap_release_slab(ic_revmap *map, uint32_t number)
+static void ic_revmap_release_slab(ic_revmap *map, uint32_t slab)
 {
-    ic_revmap_slabs *slabs = &map->slabs;
-    size_t size = ic_internal_revmap_slab_size(map, number);
-    uint32_t ref = number * IC_REVMAP_SLAB_SLOTS;
+    unsigned char *slots = map->head.slabs[slab];
 
-    while ((ref = ic_revmap_bitmap_next(&slabs->due, ref)) /
-               IC_REVMAP_SLAB_SLOTS ==
-           number)
-        ic_revmap_bitmap_flip(&slabs->due, ref);
-    ic_unpoison(slabs->blocks[number], size * slabs->stride);
-    ic_release(&map->allocator, slabs->blocks[number], size, slabs->stride);
-    ic_revmap_bitmap_flip(&slabs->present, number);
-    slabs->capacity -= size;
+    if (slots == NULL)
+        return;
+    ic_unpoison(slots, map->slab_slots * map->head.stride);
+    ic_release(&map->options.allocator,
+               slots - *ic_revmap_padding_of(map, slab),
+               ic_revmap_slab_bytes(map), 1);
+    map->head.slabs[slab] = NULL;
+    map->pool.capacity -= map->slab_slots;
 }
 
-bool ic_internal_revmap_slabs_reserve(ic_revmap *map, size_t count)
+bool ic_internal_revmap_shrink_slabs(ic_revmap *map)
 {
-    while (map->slabs.capacity < count) {
-        if (!ic_revmap_add_slab(map))
-            return false;
+    uint32_t needed = 0;
+
+    map->pool.free = IC_NONE;
+    map->first_gap = 1;
+    /* Low slots are used first, so that the high slabs are those to empty. */
+    for (uint32_t slab = map->slab_count; slab-- > 0;) {
+        if (map->live[slab] == 0) {
+            ic_revmap_release_slab(map, slab);
+            continue;
+        }
+        ic_revmap_offer_slab(map, slab);
+        if (needed == 0)
+            needed = slab + 1;
     }
-    return true;
+    return needed == map->slab_count || ic_revmap_resize_directory(map, needed);
 }
 
-bool ic_internal_revmap_slabs_shrink(ic_revmap *map)
+void ic_internal_revmap_release_slabs(ic_revmap *map)
 {
-    uint32_t *link = &map->slabs.first_free;
-    uint32_t number = 0, needed = 0;
+    for (uint32_t slab = 0; slab < map->slab_count; slab++)
+        ic_revmap_release_slab(map, slab);
+    ic_revmap_release_directory(map);
+    map->live = NULL;
+    map->slab_count = 0;
+    map->first_gap = 1;
+    map->pool.free = IC_NONE;
+}
 
-    /* Low slots come first, so that the high slabs are those to fall empty. */
-    for (; (number = ic_revmap_slab_from(map, number)) != IC_REVMAP_NONE;
-         number++) {
-        uint32_t live = ic_revmap_live_from(map, number * IC_REVMAP_SLAB_SLOTS);
+uint32_t ic_internal_revmap_live_from(const ic_revmap *map, uint32_t slot)
+{
+    uint32_t slab = slot / IC_REVMAP_SLAB_SLOTS;
+    uint64_t bits;
 
-        if (live / IC_REVMAP_SLAB_SLOTS == number) {
-            link = ic_revmap_list_slab(map, number, link);
-            needed = number + 1;
-        } else {
-            ic_revmap_release_slab(map, number);
+    if (slab >= map->slab_count)
+        return IC_NONE;
+    bits = map->live[slab] >> slot % IC_REVMAP_SLAB_SLOTS;
+    if (bits != 0)
+        return slot + ic_lowest_bit(bits);
+    for (slab++; slab < map->slab_count; slab += 64 - slab % 64) {
+        bits = map->occupied[slab / 64] >> slab % 64;
+        if (bits != 0) {
+            slab += ic_lowest_bit(bits);
+            return slab * IC_REVMAP_SLAB_SLOTS + ic_lowest_bit(map->live[slab]);
         }
     }
-    *link = IC_REVMAP_NONE;
-    map->slabs.first_gap = 0;
-    if (needed == 0)
-        ic_internal_revmap_slabs_destroy(map);
-    return needed == map->slabs.present.size ||
-           ic_revmap_resize_directory(map, needed);
-}
-
-void ic_internal_revmap_slabs_destroy(ic_revmap *map)
-{
-    uint32_t number = 0;
-
-    while ((number = ic_revmap_slab_from(map, number)) != IC_REVMAP_NONE)
-        ic_revmap_release_slab(map, number);
-    ic_revmap_release_directory(map, &map->slabs);
-    map->slabs = (ic_revmap_slabs){.stride = map->slabs.stride,
-                                   .first_free = IC_REVMAP_NONE};
+    return IC_NONE;
 }

@@ -3,6 +3,7 @@
 
 #include "batch/batch_model.h"
 #include "support/random.h"
+#include "support/unhash.h"
 
 static jmp_buf landing;
 
@@ -316,14 +317,27 @@ static uint64_t count_probes(uint64_t seed, unsigned field, unsigned shift)
 
 static void every_field_and_the_seed_spread_messages(void **state)
 {
-    uint64_t unseeded = count_probes(0, 2, 0);
+    uint64_t probes = count_probes(3, 2, 0);
 
     (void)state;
     count_probes(0, 0, 6);
     count_probes(0, 1, 14);
     count_probes(0, 2, 54);
-    assert_true(count_probes(1, 2, 0) != unseeded ||
-                count_probes(2, 2, 0) != unseeded);
+    assert_true(count_probes(1, 2, 0) != probes ||
+                count_probes(2, 2, 0) != probes);
+}
+
+static void chosen_messages_cost_what_others_do(void **state)
+{
+    ic_batch *hashed;
+
+    (void)state;
+    assert_ok(ic_batch_create(NULL, &hashed));
+    for (uint64_t i = 0; i < 1024; i++)
+        assert_ok(ic_batch_add(
+            hashed, (ic_message){.value = unhash(ic_hash(0, 0), i << 32)}));
+    assert_in_range(ic_batch_get_stats(hashed).probes, 1024, 2 * 1024);
+    ic_batch_destroy(hashed);
 }
 
 static void gives_memory_back_after_a_spike(void **state)
@@ -468,6 +482,7 @@ int main(void)
         batch_test(overflows_only_beyond_the_cap),
         batch_test(an_overflow_outlives_an_inner_rollback),
         batch_test(forwarded_messages_do_not_multiply),
+        batch_test(chosen_messages_cost_what_others_do),
         batch_test(every_field_and_the_seed_spread_messages),
         batch_test(gives_memory_back_after_a_spike),
         batch_test(reserving_one_more_each_time_seldom_allocates),

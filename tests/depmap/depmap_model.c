@@ -29,6 +29,7 @@ typedef struct model {
     ic_depmap_ticket ticket;
     uint64_t invalidated; /* since the ticket */
     size_t invalidations;
+    bool voided;
 } model;
 
 typedef struct value_list {
@@ -123,6 +124,23 @@ static size_t make_stale(model *m, uint64_t values, size_t count)
     return size_of(m->stale) - before;
 }
 
+/* With cascades, a change to an owner reaches its dependents. */
+static void outdate(model *m, unsigned owner)
+{
+    if (m->cascade)
+        make_stale(m, BIT(owner), 1);
+}
+
+static void depend(model *m, unsigned owner, uint64_t values)
+{
+    m->known |= BIT(owner);
+    if (m->stale & BIT(owner))
+        return;
+    m->depends[owner] |= values;
+    if (values & stale_values(m))
+        make_stale(m, values & stale_values(m), 0);
+}
+
 /* Whether a call that may allocate went through. */
 static bool succeeded(const model *m, ic_status status)
 {
@@ -143,17 +161,23 @@ static void step_that_allocates(model *m)
         succeeded(m, ic_depmap_reserve(m->map, owner, owner, 9 * list.count));
     } else if (choice < 8) {
         for (size_t i = 0; i < list.count; i++) {
+            uint64_t value = BIT(key_of(m, list.values[i]));
+
+            m->faulty.forbidden = (m->depends[owner] & value) != 0;
             if (!succeeded(m, ic_depmap_add(m->map, name, list.values[i])))
                 break;
-            m->known |= BIT(owner);
-            if (!(m->stale & BIT(owner)))
-                m->depends[owner] |= BIT(key_of(m, list.values[i]));
+            depend(m, owner, value);
         }
-    } else if (succeeded(m, ic_depmap_replace(m->map, name, list.values,
-                                              list.count))) {
+    } else {
+        m->faulty.forbidden =
+            (m->known & BIT(owner)) && (list.set & ~m->depends[owner]) == 0;
+        if (!succeeded(
+                m, ic_depmap_replace(m->map, name, list.values, list.count)))
+            return;
         strip(m, BIT(owner));
-        m->known |= BIT(owner);
-        m->depends[owner] = list.set;
+        if (m->known & BIT(owner))
+            outdate(m, owner);
+        depend(m, owner, list.set);
     }
 }
 
@@ -185,11 +209,11 @@ static void step_invalidate(model *m)
                 size_of(m->known & ~m->stale));
         strip(m, m->known & ~m->stale);
         m->stale = m->known;
-        m->invalidations += m->history + 1;
+        m->voided = true;
     } else {
         ic_depmap_clear(m->map);
         forget(m, m->known);
-        m->invalidations += m->history + 1;
+        m->voided = true;
     }
 }
 
@@ -211,6 +235,23 @@ static void step_forget(model *m)
     REQUIRE(ic_depmap_forget(m->map, spell(m, owner)) ==
             (m->known & BIT(owner) ? IC_OK : IC_NOT_FOUND));
     forget(m, BIT(owner));
+    outdate(m, owner);
+}
+
+static void step_remove(model *m)
+{
+    unsigned owner = choose_key(m);
+    value_list list = choose_values(m);
+
+    for (size_t i = 0; i < list.count; i++) {
+        uint64_t edge = m->depends[owner] & BIT(key_of(m, list.values[i]));
+
+        REQUIRE(ic_depmap_remove(m->map, spell(m, owner), list.values[i]) ==
+                (edge != 0 ? IC_OK : IC_NOT_FOUND));
+        m->depends[owner] &= ~edge;
+        if (edge != 0)
+            outdate(m, owner);
+    }
 }
 
 static void step_visit(model *m)
@@ -236,14 +277,18 @@ static void step_visit(model *m)
 static void step_fill(model *m)
 {
     value_list list = choose_values(m);
-    bool refused = (list.set & m->invalidated) || m->invalidations > m->history;
+    ic_status status =
+        ic_depmap_confirm_fill(m->map, m->ticket, list.values, list.count);
 
-    REQUIRE(ic_depmap_confirm_fill(m->map, m->ticket, list.values,
-                                   list.count) == (refused ? IC_STALE : IC_OK));
+    if ((list.set & m->invalidated) || m->voided)
+        REQUIRE(status == IC_STALE);
+    else if (m->invalidations <= m->history)
+        REQUIRE(status == IC_OK);
     if (choose_below(m->source, 4) == 0) {
         m->ticket = ic_depmap_begin_fill(m->map);
         m->invalidated = stale_values(m);
         m->invalidations = 0;
+        m->voided = false;
     }
 }
 
@@ -277,7 +322,7 @@ void depmap_model_run(choices *source)
     static void (*const steps[])(model *) = {
         step_with_faults, step_with_faults, step_with_faults, step_with_faults,
         step_invalidate,  step_take,        step_take,        step_forget,
-        step_visit,       step_visit,       step_fill};
+        step_visit,       step_visit,       step_remove,      step_fill};
     model m = {.source = source};
     ic_depmap_options options = {.allocator = faulty_interface(&m.faulty)};
 

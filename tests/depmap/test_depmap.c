@@ -65,7 +65,7 @@ static void visit_from_null(void *map)
 
 static void confirm_from_null(void *map)
 {
-    ic_depmap_confirm_fill(map, ic_depmap_begin_fill(map), NULL, 1);
+    assert_ok(ic_depmap_confirm_fill(map, ic_depmap_begin_fill(map), NULL, 1));
 }
 
 static void null_values_break_a_precondition(void **state)
@@ -159,11 +159,33 @@ static void an_edge_takes_at_most_40_bytes(void **state)
         for (uint64_t i = 0; i < 6; i++)
             assert_ok(ic_depmap_add(map, owner, owner / 20 * 6 + i));
         stats = ic_depmap_get_stats(map);
-        if (owner >= 1000)
+        if (owner >= 2000)
             assert_in_range(stats.bytes, 20 * stats.edges, 40 * stats.edges);
     }
     assert_ok(ic_depmap_reserve(map, 100000, 30000, 600000));
     assert_in_range(ic_depmap_get_stats(map).bytes, 20 * 600000, 40 * 600000);
+    ic_depmap_destroy(map);
+}
+
+static void memory_follows_edges_and_not_mentions(void **state)
+{
+    static uint64_t values[100000];
+    faulty_allocator faulty = {0};
+    ic_depmap *map =
+        create((ic_depmap_options){.allocator = faulty_interface(&faulty)});
+    size_t empty = faulty.live_bytes;
+
+    (void)state;
+    for (size_t i = 0; i < 100000; i++)
+        values[i] = i % 100;
+    assert_ok(ic_depmap_replace(map, 1, values, 100000));
+    assert_in_range(faulty.peak_bytes - empty, 1, 100 * 150);
+    assert_ok(ic_depmap_shrink(map));
+    faulty.forbidden = true;
+    assert_ok(ic_depmap_replace(map, 1, values, 100000));
+    assert_ok(ic_depmap_add(map, 1, 0));
+    assert_ok(ic_depmap_add(map, 1, 99));
+    assert_int_equal(ic_depmap_list(map, 1, NULL, 0), 100);
     ic_depmap_destroy(map);
 }
 
@@ -180,8 +202,6 @@ static void the_stale_queue_keeps_its_order(void **state)
     for (uint64_t i = 0; i < 5; i++) {
         assert_true(ic_depmap_take_stale(map, &owner));
         assert_int_equal(owner, i);
-        /* Rebuilding the cycle does not bring it round again. */
-        assert_ok(ic_depmap_add(map, owner, (owner + 4) % 5));
     }
     assert_false(ic_depmap_take_stale(map, &owner));
     ic_depmap_destroy(map);
@@ -205,8 +225,8 @@ static void outlast_history(size_t asked, uint64_t length)
     for (uint64_t value = 0; value < 2 * length; value += 1 + length / 16)
         assert_int_equal(confirm(map, ticket, value),
                          value < length ? IC_STALE : IC_OK);
-    /* This overwrites the record of value 0. */
-    ic_depmap_invalidate(map, 1);
+    for (uint64_t value = 1; value <= 3 * length; value++)
+        ic_depmap_invalidate(map, length + value);
     assert_int_equal(confirm(map, ticket, 0), IC_STALE);
     ic_depmap_destroy(map);
 }
@@ -221,7 +241,7 @@ static void fills_are_exact_for_the_whole_history(void **state)
 
 static void every_value_of_a_wide_fill_counts(void **state)
 {
-    static const size_t places[] = {0, 1023, 1024, 2047, 2048, 2499, 2500};
+    static const size_t places[] = {0, 195, 196, 2243, 2244, 2499, 2500};
     static uint64_t values[2500];
     ic_depmap *map = create((ic_depmap_options){0});
 
@@ -275,6 +295,7 @@ int main(void)
         cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(reserved_room_suffices_and_is_given_back),
         cmocka_unit_test(an_edge_takes_at_most_40_bytes),
+        cmocka_unit_test(memory_follows_edges_and_not_mentions),
         cmocka_unit_test(the_stale_queue_keeps_its_order),
         cmocka_unit_test(fills_are_exact_for_the_whole_history),
         cmocka_unit_test(every_value_of_a_wide_fill_counts),

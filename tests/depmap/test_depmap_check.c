@@ -35,35 +35,29 @@ static int destroy(void **state)
     return 0;
 }
 
-static ic_depmap_node *node_of(ic_depmap_table *table, uint64_t key)
+static ic_depmap_node *value_of(ic_depmap *map, uint64_t key)
 {
-    return &table->nodes[ic_depmap_find(table, key)];
+    return &map->values[ic_depmap_find_value(map, key)];
+}
+
+static ic_depmap_node *owner_of(ic_depmap *map, uint64_t key)
+{
+    return &map->owners[ic_depmap_find_owner(map, key)];
 }
 
 static void damaged_tables(void **state)
 {
     ic_depmap *map = *state;
-    ic_depmap_table *values = &map->values;
-    ic_depmap_node *value = node_of(values, 5);
 
-    expect_fault(map, &value->chain, 1000, "chain is broken");
-    expect_fault(map, &values->pool.count, 1, "chain is broken");
-    expect_fault(map, &map->owners.pool.count, 4, "count of nodes");
-    expect_fault(map, &values->buckets[values->bucket_count], UINT32_MAX,
-                 "filter");
-
-    value->key = 6;
-    assert_fault(ic_depmap_check(map), "not found by its key");
-    value->key = 5;
-    map->head.values.filters = map->owners.index.filters;
-    assert_fault(ic_depmap_check(map), "old filters");
-    map->head.values = values->index;
+    expect_fault(map, &value_of(map, 5)->chain, 1000, "chain is broken");
+    expect_fault(map, &map->owner_pool.count, 4, "differ in count");
+    expect_fault(map, &map->pair_pool.count, 0, "differ in count");
 }
 
 static void damaged_edges(void **state)
 {
     ic_depmap *map = *state;
-    uint32_t at = node_of(&map->values, 5)->first;
+    uint32_t at = value_of(map, 5)->first;
     ic_depmap_edge *edge = &map->edges[at];
 
     expect_fault(map, &edge->older, 1000, "value's list");
@@ -73,24 +67,26 @@ static void damaged_edges(void **state)
     expect_fault(map, &edge->sibling, 1000, "owner's list");
     expect_fault(map, &edge->owner, 0, "owner's list");
     expect_fault(map, &edge->sibling, at, "value twice");
-    expect_fault(map, &edge->sibling, IC_DEPMAP_NONE, "add up");
-    expect_fault(map, &map->pairs.count, 0, "set of pairs");
-    expect_fault(map, &map->pairs.count, 1, "add up");
+    expect_fault(map, &edge->sibling, IC_NONE, "add up");
+    expect_fault(map, &map->edges[value_of(map, 15)->first].sibling,
+                 value_of(map, 0)->first, "owner's list");
+    expect_fault(map, &map->edges[value_of(map, 19)->first].sibling,
+                 value_of(map, 0)->first, "owner's list");
 
-    at = node_of(&map->values, 19)->first;
+    at = value_of(map, 19)->first;
     expect_fault(map, &map->edges[at].sibling, at, "owner's list");
 }
 
 static void damaged_lists_of_owners(void **state)
 {
     ic_depmap *map = *state;
-    ic_depmap_node *owner = node_of(&map->owners, 2);
+    ic_depmap_node *owner = owner_of(map, 2);
 
     expect_fault(map, &owner->as.list.next, 1000, "list of owners");
     expect_fault(map, &owner->as.list.previous, 0, "list of owners");
-    expect_fault(map, &node_of(&map->owners, 1)->as.list.next, IC_DEPMAP_IDLE,
+    expect_fault(map, &owner_of(map, 1)->as.list.next, IC_DEPMAP_IDLE,
                  "add up");
-    expect_fault(map, &node_of(&map->owners, 3)->first, 0, "not stale");
+    expect_fault(map, &owner_of(map, 3)->first, 0, "not stale");
     expect_fault(map, &map->head.stale, 0, "add up");
 }
 

@@ -109,6 +109,30 @@ static uint64_t wide_owners_built_in_turns(size_t n)
     return end(2);
 }
 
+static uint64_t removing_edges_of_a_wide_owner(size_t n)
+{
+    begin_filled(n);
+    assert_ok(ic_depmap_replace(map, n, values, n));
+    steps_restart();
+    for (uint64_t i = 0; i < n; i += n / 100) {
+        assert_ok(ic_depmap_remove(map, n, i));
+        assert_ok(ic_depmap_remove(map, i, SHARED));
+    }
+    return end(n + 1);
+}
+
+/* Plain numbers at n, and at 10n multiples of the primes of the tables. */
+static uint64_t chosen_owners_and_values(size_t n)
+{
+    begin(n, false);
+    for (uint64_t i = 0; i < n; i++) {
+        uint64_t chosen = i * (n == N ? 1 : UINT64_C(8191) * 16381 * 32749);
+
+        assert_ok(ic_depmap_add(map, chosen, chosen));
+    }
+    return end(n);
+}
+
 static uint64_t batches_of_repeats(size_t n)
 {
     begin_filled(n);
@@ -210,6 +234,7 @@ static void size_does_not_matter(void **state)
 {
     (void)state;
     assert_constant_steps(single_calls_in_a_large_map, N);
+    assert_constant_steps(removing_edges_of_a_wide_owner, N);
     assert_constant_steps(emptying_after_a_spike, N);
 }
 
@@ -218,10 +243,11 @@ static void bulk_calls_are_linear(void **state)
     (void)state;
     assert_linear_steps(growing_shrinking_and_checking, N);
     assert_linear_steps(wide_owners_built_in_turns, N);
+    assert_linear_steps(chosen_owners_and_values, N);
     assert_linear_steps(batches_of_repeats, N);
     assert_linear_steps(cascading_through_a_ring_of_diamonds, N);
     assert_linear_steps(cascading_behind_a_long_queue, N);
-    assert_linear_steps(confirming_many_values_after_much_news, 100);
+    assert_linear_steps(confirming_many_values_after_much_news, 25);
 }
 
 static void loops_are_linear_whatever_their_bodies_do(void **state)

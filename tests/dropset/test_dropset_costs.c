@@ -5,6 +5,7 @@
 
 #include "invalcore/dropset.h"
 #include "support/steps/steps.h"
+#include "support/unhash.h"
 
 /* The i-th page of some family, each of which needs an entry of its own. */
 typedef ic_buffer_tag (*family)(uint32_t i);
@@ -28,6 +29,14 @@ static ic_buffer_tag tablespaces(uint32_t i)
 static ic_buffer_tag databases(uint32_t i)
 {
     return (ic_buffer_tag){{1, i, 3}, 0, 0};
+}
+
+/* These would share a bucket, if the hash had no secret. */
+static ic_buffer_tag chosen(uint32_t i)
+{
+    uint64_t word = unhash(0, i);
+
+    return (ic_buffer_tag){{0, (uint32_t)(word >> 32), (uint32_t)word}, 0, 0};
 }
 
 static family pages;
@@ -145,7 +154,7 @@ static uint64_t scanning_for_a_large_set(size_t entries)
 static void costs_hold_for_every_family(void **state)
 {
     static const family families[] = {forks, strided_numbers, tablespaces,
-                                      databases};
+                                      databases, chosen};
 
     (void)state;
     for (size_t i = 0; i < sizeof families / sizeof families[0]; i++) {

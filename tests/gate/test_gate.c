@@ -212,6 +212,20 @@ static void only_a_full_table_drops_an_expired_build(void **state)
     }
 }
 
+static void the_oldest_expired_build_is_dropped_first(void **state)
+{
+    (void)state;
+    for (uint64_t other = 0; other < 32; other++) {
+        ic_gate *gate = make(2);
+        ic_gate_ticket older = expect(gate, KEY, 0, IC_GATE_LEAD);
+        ic_gate_ticket newer = expect(gate, KEY + 1, 0, IC_GATE_LEAD);
+
+        expect(gate, other, LEASE, IC_GATE_LEAD);
+        assert_int_equal(ic_gate_publish(gate, older), IC_STALE);
+        assert_ok(ic_gate_publish(gate, newer));
+    }
+}
+
 /* Take a claim back to before it was turned into a build. */
 static void undo_last_step(ic_gate *gate, ic_gate_ticket ticket)
 {
@@ -318,6 +332,7 @@ int main(void)
         cmocka_unit_test(the_leaders_lease_governs_and_saturates),
         cmocka_unit_test(a_cheap_rebuild_never_waits),
         cmocka_unit_test(keys_are_independent_until_the_table_is_full),
+        cmocka_unit_test(the_oldest_expired_build_is_dropped_first),
         cmocka_unit_test(only_a_full_table_drops_an_expired_build),
         cmocka_unit_test(a_claim_granted_to_the_dead_is_completed),
         cmocka_unit_test(the_drafts_of_the_dead_are_reclaimed),

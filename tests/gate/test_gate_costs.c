@@ -5,14 +5,16 @@
 
 #include "invalcore/gate.h"
 #include "support/steps/steps.h"
+#include "support/unhash.h"
 
 enum {
     SAMPLES = 50
 };
 
+/* Keys that would all start at one slot, if the hash had no secret. */
 static uint64_t key_of(size_t i)
 {
-    return (uint64_t)i << 40;
+    return unhash(0, i);
 }
 
 static ic_gate_answer claim(ic_gate *gate, size_t i, ic_gate_outcome expected)

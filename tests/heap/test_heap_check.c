@@ -14,15 +14,15 @@ enum {
 /* A keyed heap, all in one chain, with a slot in every state. */
 static int make_specimen(void **state)
 {
-    ic_heap *heap = heap_new((ic_heap_options){.keyed = true});
-    ic_heap_handle handle = heap_put(heap, unhash(0, 0), 1);
+    ic_heap *heap = heap_new((ic_heap_options){.keyed = true, .seed = 1});
+    ic_heap_handle handle = heap_put(heap, unhash(1, 0), 1);
 
-    heap_put(heap, unhash(0, 1 << 20), 20);
-    heap_put(heap, unhash(0, 2 << 20), 30);
+    heap_put(heap, unhash(1, 1 << 20), 20);
+    heap_put(heap, unhash(1, 2 << 20), 30);
     REQUIRE(ic_heap_remove(heap, handle, NULL) == IC_OK);
     REQUIRE(ic_heap_shrink(heap) == IC_OK);
-    heap_put(heap, unhash(0, 3 << 20), 40);
-    handle = heap_put(heap, unhash(0, 4 << 20), 50);
+    heap_put(heap, unhash(1, 3 << 20), 40);
+    handle = heap_put(heap, unhash(1, 4 << 20), 50);
     REQUIRE(ic_heap_remove(heap, handle, NULL) == IC_OK);
     REQUIRE_SOUND(ic_heap_check(heap));
     *state = heap;
@@ -139,7 +139,7 @@ static void damaged_chains_are_noticed(void **state)
     assert_damage(storage->buckets[0], 99, "leads to no entry");
     assert_damage(storage->buckets[0], FREE, "leads to no entry");
     assert_damage(storage->chained[first].next, first, "does not end");
-    assert_damage(storage->chained[first].key, unhash(0, 1), "wrong bucket");
+    assert_damage(storage->chained[first].key, unhash(1, 1), "wrong bucket");
     assert_damage(storage->chained[second].key, ic_heap_key(heap, first),
                   "twice");
     assert_damage(storage->buckets[0], second, "in no chain");

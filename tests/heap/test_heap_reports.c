@@ -208,10 +208,10 @@ static void copying_in_table_order_does_not_cluster(void **state)
     free(keys);
 }
 
-/* Distinct keys that, without a seed, share a bucket at every size. */
+/* Distinct keys that, under the seed 1, share a bucket at every size. */
 static uint64_t colliding_key(uint64_t number)
 {
-    return unhash(0, number << 32);
+    return unhash(1, number << 32);
 }
 
 /* From field report 4. */
@@ -223,11 +223,21 @@ static void colliding_keys_cause_no_runaway_growth(void **state)
     (void)state;
     for (size_t i = 0; i < 2000; i++)
         keys[i] = colliding_key(i);
-    stats = stats_with_keys(keys, 2000, 0);
+    stats = stats_with_keys(keys, 2000, 1);
     assert_int_equal(stats.longest_probe, 2000);
     assert_int_equal(stats.probes, 2000 * 2001 / 2);
     assert_in_range(stats.bytes, 1, 2000 * 64);
     assert_in_range(stats_with_keys(keys, 2000, 0x5eed).longest_probe, 1, 12);
+}
+
+static void chosen_keys_cost_what_others_do(void **state)
+{
+    static uint64_t keys[2000];
+
+    (void)state;
+    for (size_t i = 0; i < 2000; i++)
+        keys[i] = unhash(0, (uint64_t)i << 32);
+    assert_in_range(stats_with_keys(keys, 2000, 0).probes, 2000, 3000);
 }
 
 /* From field report 5. */
@@ -277,6 +287,7 @@ int main(void)
         cmocka_unit_test(sizes_cannot_go_below_zero),
         cmocka_unit_test(copying_in_table_order_does_not_cluster),
         cmocka_unit_test(colliding_keys_cause_no_runaway_growth),
+        cmocka_unit_test(chosen_keys_cost_what_others_do),
         cmocka_unit_test(churn_leaves_no_tombstones),
         cmocka_unit_test(removing_a_collision_leaves_no_ghost),
     };

@@ -138,6 +138,12 @@ class Relfilenumber(harness.ServerTest):
 
     # field report 8
     def test_answer_is_not_kept_if_invalidated_during_the_search(self):
+        self.assert_searches_if_altered("t", (1, 2, 2))
+
+    def test_answer_is_kept_if_another_relation_is_invalidated(self):
+        self.assert_searches_if_altered("other", (1, 1))
+
+    def assert_searches_if_altered(self, table, counts):
         self.sql("CREATE TABLE t (i int)", "CREATE TABLE other (i int)")
         file = self.file_of("t")
         changer = self.connect()
@@ -145,8 +151,8 @@ class Relfilenumber(harness.ServerTest):
         before = self.searches()
         self.sql("BEGIN")
         # Opening pg_class for the search is what delivers this.
-        changer.sql("ALTER TABLE other ADD j int")
-        for searches in (1, 2, 2):
+        changer.sql(f"ALTER TABLE {table} ADD j int")
+        for searches in counts:
             self.assertEqual("t", self.owner_of(file))
             self.assertEqual(before + searches, self.searches())
 

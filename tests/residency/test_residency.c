@@ -3,6 +3,7 @@
 
 #include "residency/residency_model.h"
 #include "residency/residency_internal.h"
+#include "support/unhash.h"
 
 enum {
     BUFFERS = 100
@@ -151,6 +152,25 @@ static void no_relation_looks_like_an_empty_buffer(void **state)
             ic_residency_may_hold(&view, 0, &(ic_relation){0, 0, number}));
 }
 
+static void chosen_relations_are_told_apart(void **state)
+{
+    ic_residency view;
+    size_t alike = 0;
+
+    (void)state;
+    assert_ok(ic_residency_init(storage, sizeof storage,
+                                &(ic_residency_options){.buffers = 1}, &view));
+    assert_ok(ic_residency_report(&view, 0, &(ic_relation){0, 0, 0}));
+    for (uint64_t i = 1; i <= 1000; i++) {
+        uint64_t word = unhash(0, i);
+
+        alike += ic_residency_may_hold(
+            &view, 0,
+            &(ic_relation){0, (uint32_t)(word >> 32), (uint32_t)word});
+    }
+    assert_in_range(alike, 0, 5);
+}
+
 /* Processes built at different times share an index, so these are fixed. */
 static void fingerprints_are_the_same_on_every_platform(void **state)
 {
@@ -231,6 +251,7 @@ int main(void)
         cmocka_unit_test(attach_refuses_what_is_not_a_whole_index),
         cmocka_unit_test(a_report_changes_one_buffer_or_is_refused),
         cmocka_unit_test(no_relation_looks_like_an_empty_buffer),
+        cmocka_unit_test(chosen_relations_are_told_apart),
         cmocka_unit_test(fingerprints_are_the_same_on_every_platform),
         cmocka_unit_test(the_best_path_is_the_processors_own),
         cmocka_unit_test(check_names_each_fault),

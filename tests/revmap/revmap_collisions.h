@@ -5,12 +5,12 @@
 #include <stdint.h>
 
 /*
- * A multiple of the prime of every index of up to 512 buckets, so all collide
- * there without a seed, until the guard acts. Most share a tag too.
+ * A multiple of the prime of every table of up to 1,024 buckets, so all collide
+ * there until the table changes its hash.
  */
 static inline uint64_t revmap_colliding(uint64_t number)
 {
-    return number * 7 * 13 * 31 * 61 * 127 * 251 * 509;
+    return number * 13 * 61 * 251 * 1021;
 }
 
 #endif

@@ -1,3 +1,10 @@
+/*
+ * revmap_model.c - a revmap against an array that is searched in full.
+ *
+ * What is valid is known exactly. When a hook runs is the map's choice, so the
+ * model holds it to the header's rules: once, from a call that matched the
+ * entry, never with a context that has gone, and before the cascade ends.
+ */
 #include "revmap/revmap_model.h"
 
 #include <stdlib.h>
@@ -12,7 +19,7 @@
 #define MAX_KEYS 160
 #define MAX_KEY_SIZE 23
 #define MAX_BATCH 100
-#define MAX_DEPTH 3
+#define MAX_CALLS 64 /* in one cascade; a set of them is a word */
 #define SCRIPT_KEYS 3
 
 typedef enum binding {
@@ -22,19 +29,40 @@ typedef enum binding {
     VALUED
 } binding;
 
+typedef enum debt {
+    NOTHING,
+    MARK_HOOK,
+    EVICTION,
+    REMOVAL /* the eviction's hook has been called */
+} debt;
+
 typedef struct record {
     binding binding;
     bool valid;
-    bool deferred;
-    bool marked_later; /* and owed a hook by any marking */
-    bool eviction_hook_ran;
+    debt owed;
+    uint64_t callers; /* whose context its hook may get */
+    unsigned hooks;   /* which hooks it may get, as bits */
+    bool waits;       /* for a later cascade, and then takes any context */
+    bool may_go_unheard;
     bool scan_owes; /* the scan of everything must still return it */
     bool scan_met;
-    unsigned stale_hook_from; /* the number of the call that owes one, or 0 */
+    bool changed; /* since the ticket */
     uint64_t value;
     uint64_t bound_at;
     ic_revmap_entry *entry;
 } record;
+
+/* One invalidation, and the context of its hook. */
+typedef struct call {
+    struct model *model;
+    unsigned hook; /* an index of `hooks` */
+    bool evicts;
+    bool everything;
+    bool later;
+    bool cut_short;
+    size_t count;
+    uint64_t values[MAX_BATCH];
+} call;
 
 typedef struct model {
     choices *source;
@@ -42,18 +70,31 @@ typedef struct model {
     ic_revmap_options options;
     ic_revmap *map;
     bool colliding;
+    bool dives;  /* hooks mostly start another call */
+    bool throws; /* and some longjmp */
+    bool has_thrown;
+    bool ending; /* hooks do nothing */
     size_t key_count;
     size_t value_count;
     size_t count;
     size_t reserved;
     uint64_t clock;
-    unsigned depth;
-    unsigned calls;
+
+    call calls[MAX_CALLS];
+    unsigned call_count;
+    unsigned depth; /* hooks under way */
+    jmp_buf *landing;
+    size_t removed;  /* by evictions, in this cascade */
+    size_t reported; /* the sum of their results */
+    bool countable;  /* every call of the cascade is a plain eviction */
 
     ic_revmap_ticket ticket;
-    bool ticket_is_void; /* for `filled_value` */
-    size_t news;         /* values invalidated since it was taken */
+    bool ticket_is_void;
+    size_t changed_values; /* since the ticket, with repeats */
+    size_t changed_keys;
     uint64_t filled_value;
+    bool filled_value_changed;
+
     ic_revmap_cursor whole_scan;
     ic_revmap_cursor value_scan;
     uint64_t scanned_value;
@@ -61,21 +102,12 @@ typedef struct model {
     record records[MAX_KEYS];
 } model;
 
-/* One invalidation under way. */
-typedef struct call {
-    model *model;
-    unsigned number;
-    bool evicts;
-    bool everything;
-    bool hooked;
-    size_t count;
-    uint64_t values[MAX_BATCH];
-    uint64_t began_at;
-    size_t expected;
-    jmp_buf landing;
-} call;
-
 static void take_step(model *m);
+static void hook_one(void *context, ic_revmap_entry *entry);
+static void hook_two(void *context, ic_revmap_entry *entry);
+
+static const ic_revmap_hook hooks[] = {NULL, hook_one, hook_two};
+#define ANY_HOOK 6U
 
 /* The key starts at an odd address, and its number is in its last byte. */
 typedef struct key_buffer {
@@ -105,6 +137,11 @@ static uint64_t choose_value(model *m)
     return spell_value(m, choose_below(m->source, m->value_count));
 }
 
+static size_t choose_key(model *m)
+{
+    return choose_below(m->source, m->key_count);
+}
+
 static record *record_of(model *m, const ic_revmap_entry *entry)
 {
     for (size_t k = 0; k < m->key_count; k++) {
@@ -117,7 +154,7 @@ static record *record_of(model *m, const ic_revmap_entry *entry)
 static void forget(model *m, record *r)
 {
     m->count -= r->binding != ABSENT;
-    *r = (record){.binding = ABSENT};
+    *r = (record){.changed = r->changed};
 }
 
 static void bind(model *m, record *r, binding binding, uint64_t value)
@@ -125,18 +162,43 @@ static void bind(model *m, record *r, binding binding, uint64_t value)
     r->binding = binding;
     r->value = binding == VALUED ? value : 0;
     r->valid = binding != UNBOUND;
-    r->deferred = r->marked_later = r->eviction_hook_ran = false;
-    r->stale_hook_from = 0;
+    r->owed = NOTHING;
+    r->callers = r->hooks = 0;
+    r->waits = r->may_go_unheard = false;
     r->bound_at = ++m->clock;
 }
 
-static void require_payload(const model *m, const record *r, size_t byte)
+static void require_payload(const model *m, ic_revmap_entry *entry, size_t byte)
 {
-    const unsigned char *payload = ic_revmap_payload(m->map, r->entry);
+    const unsigned char *payload = ic_revmap_payload(m->map, entry);
     size_t size = m->options.payload_size;
 
-    REQUIRE((uintptr_t)payload % 8 == 0);
+    REQUIRE((uintptr_t)payload % (size >= 16 ? 16 : 8) == 0);
     REQUIRE(size == 0 || (payload[0] == byte && payload[size - 1] == byte));
+}
+
+/* An answer is right if it is cautious only about what has been outlasted. */
+static void require_verdict(const model *m, ic_status status, bool overtaken)
+{
+    if (overtaken || m->ticket_is_void)
+        REQUIRE(status == IC_STALE);
+    else if (m->changed_values + m->changed_keys <= m->options.history)
+        REQUIRE(status != IC_STALE);
+}
+
+/* Evicted entries go at a time of the map's choosing. */
+static void notice_evictions(model *m)
+{
+    for (size_t k = 0; k < m->key_count; k++) {
+        record *r = &m->records[k];
+        key_buffer buffer;
+
+        if ((r->owed == REMOVAL || r->may_go_unheard) &&
+            ic_revmap_find_any(m->map, spell_key(m, k, &buffer)) == NULL) {
+            forget(m, r);
+            m->removed++;
+        }
+    }
 }
 
 static void verify(model *m)
@@ -144,10 +206,11 @@ static void verify(model *m)
     REQUIRE_SOUND(ic_revmap_check(m->map));
     REQUIRE(ic_revmap_count(m->map) == m->count);
     REQUIRE(ic_revmap_get_stats(m->map).bytes == m->faulty.live_bytes);
-    REQUIRE(ic_revmap_confirm_fill(m->map, m->ticket) ==
-            (m->ticket_is_void || m->news > 0 ? IC_STALE : IC_OK));
-    REQUIRE(ic_revmap_confirm_fill_value(m->map, m->ticket, m->filled_value) ==
-            (m->ticket_is_void || m->news > 64 ? IC_STALE : IC_OK));
+    require_verdict(m, ic_revmap_confirm_fill(m->map, m->ticket),
+                    m->changed_values + m->changed_keys > 0);
+    require_verdict(
+        m, ic_revmap_confirm_fill_value(m->map, m->ticket, m->filled_value),
+        m->filled_value_changed || m->changed_keys > 0);
     for (size_t k = 0; k < m->key_count; k++) {
         const record *r = &m->records[k];
         key_buffer buffer;
@@ -161,22 +224,43 @@ static void verify(model *m)
         REQUIRE(ic_revmap_value(r->entry) == r->value);
         REQUIRE(ic_revmap_is_negative(r->entry) == (r->binding == NEGATIVE));
         REQUIRE(ic_revmap_is_valid(m->map, r->entry) == r->valid);
-        REQUIRE(ic_revmap_is_evicting(r->entry) == r->eviction_hook_ran);
-        require_payload(m, r, k + 1);
+        REQUIRE(ic_revmap_is_evicting(r->entry) == (r->owed == REMOVAL));
+        require_payload(m, r->entry, k + 1);
     }
+}
+
+/* A hook's entry keeps its room, even once it has been evicted. */
+static void allow_growth(model *m, const record *r)
+{
+    size_t room = ic_revmap_get_stats(m->map).capacity;
+
+    m->faulty.forbidden =
+        r->binding != ABSENT ||
+        (!m->has_thrown &&
+         m->count + m->depth < (room > m->reserved ? room : m->reserved));
+}
+
+static void accept(model *m, size_t k, ic_revmap_entry *entry, binding binding,
+                   uint64_t value)
+{
+    record *r = &m->records[k];
+
+    REQUIRE(r->binding == ABSENT || entry == r->entry);
+    m->count += r->binding == ABSENT;
+    r->entry = entry;
+    bind(m, r, binding, value);
 }
 
 static void insert(model *m, size_t k, binding binding, uint64_t value)
 {
-    record *r = &m->records[k];
+    const record *r = &m->records[k];
     size_t failures = m->faulty.failures;
     ic_revmap_entry *entry = NULL;
     key_buffer buffer;
     const void *key = spell_key(m, k, &buffer);
     ic_status status;
 
-    m->faulty.forbidden = r->binding != ABSENT || m->count < m->reserved ||
-                          m->count < ic_revmap_get_stats(m->map).capacity;
+    allow_growth(m, r);
     if (binding == VALUED)
         status = ic_revmap_insert(m->map, key, value, &entry);
     else if (binding == NEGATIVE)
@@ -191,13 +275,50 @@ static void insert(model *m, size_t k, binding binding, uint64_t value)
         REQUIRE(status == IC_NO_MEMORY && entry == NULL);
     } else {
         REQUIRE(status == IC_OK);
-        r->entry = entry;
-        bind(m, r, binding, value);
-        m->count++;
-        require_payload(m, r, 0);
+        accept(m, k, entry, binding, value);
+        require_payload(m, entry, 0);
         memset(ic_revmap_payload(m->map, entry), (int)k + 1,
                m->options.payload_size);
     }
+}
+
+static void store(model *m, size_t k, bool negative)
+{
+    static unsigned char payload[9000];
+    const record *r = &m->records[k];
+    size_t failures = m->faulty.failures;
+    ic_revmap_entry *entry = NULL;
+    key_buffer buffer;
+    ic_status status;
+
+    memset(payload, (int)k + 1, m->options.payload_size);
+    allow_growth(m, r);
+    status =
+        ic_revmap_store(m->map, m->ticket, spell_key(m, k, &buffer),
+                        negative ? NULL : &m->filled_value, payload, &entry);
+    m->faulty.forbidden = true;
+
+    if (r->owed != MARK_HOOK || status != IC_STALE)
+        require_verdict(
+            m, status,
+            r->changed || r->owed == EVICTION ||
+                (r->owed == MARK_HOOK && !r->waits) ||
+                (negative ? m->changed_values > 0 : m->filled_value_changed));
+    if (status == IC_STALE || m->faulty.failures > failures) {
+        REQUIRE(entry == NULL &&
+                (status == IC_STALE || status == IC_NO_MEMORY));
+    } else if (r->valid) {
+        REQUIRE(status == IC_EXISTS && entry == r->entry);
+    } else {
+        REQUIRE(status == IC_OK);
+        accept(m, k, entry, negative ? NEGATIVE : VALUED, m->filled_value);
+    }
+}
+
+static void change_key(model *m, record *r)
+{
+    r->changed = true;
+    m->changed_keys++;
 }
 
 /* Binding as ABSENT removes the entry. */
@@ -219,16 +340,37 @@ static void rebind(model *m, size_t k, binding binding, uint64_t value)
         status = ic_revmap_remove(m->map, key);
 
     REQUIRE(status == (r->binding == ABSENT ? IC_NOT_FOUND : IC_OK));
-    if (binding == ABSENT)
+    if (binding == ABSENT) {
+        change_key(m, r);
         forget(m, r);
-    else if (status == IC_OK)
+    } else if (status == IC_OK) {
         bind(m, r, binding, value);
+    }
 }
 
-static void hear_news(model *m, uint64_t value)
+/* `c` has matched `r`. Returns whether it is the first to make it `owed`. */
+static bool charge(model *m, const call *c, record *r, debt owed)
 {
-    m->news++;
-    m->ticket_is_void |= value == m->filled_value;
+    bool first = r->owed < owed;
+
+    r->valid = false;
+    if (first) {
+        r->owed = owed;
+        r->callers = r->hooks = 0;
+        r->waits = false;
+    }
+    if (c->later && first) {
+        /* It gets the hook of some call of this cascade, or of the next. */
+        r->callers = UINT64_MAX;
+        r->hooks = ANY_HOOK;
+        r->waits = m->depth == 0 || m->has_thrown;
+    } else if (c->hook != 0) {
+        r->callers |= UINT64_C(1) << (c - m->calls);
+        r->hooks |= 1U << c->hook;
+    } else if (!c->later) {
+        r->may_go_unheard |= first || r->waits;
+    }
+    return first;
 }
 
 static void mark_key_stale(model *m, size_t k)
@@ -238,201 +380,209 @@ static void mark_key_stale(model *m, size_t k)
 
     REQUIRE(ic_revmap_mark_key_stale(m->map, spell_key(m, k, &buffer)) ==
             r->valid);
-    r->valid = false;
-    m->ticket_is_void = true;
-}
-
-static void evict_later(model *m, uint64_t value)
-{
-    size_t deferred = 0;
-
-    hear_news(m, value);
-    for (size_t k = 0; k < m->key_count; k++) {
-        record *r = &m->records[k];
-
-        if (r->binding == NEGATIVE)
-            r->valid = false;
-        if (r->binding != VALUED || r->value != value || r->deferred)
-            continue;
-        r->valid = r->marked_later = false;
-        r->deferred = true;
-        r->stale_hook_from = 0;
-        r->bound_at = ++m->clock;
-        deferred++;
-    }
-    REQUIRE(ic_revmap_evict_later(m->map, value) == deferred);
+    if (r->valid)
+        charge(m, &(call){.later = true}, r, MARK_HOOK);
+    change_key(m, r);
+    m->countable = false;
 }
 
 static bool matches(const call *c, const record *r)
 {
-    if (r->deferred)
-        return c->evicts && (c->everything || c->count > 0);
-    if (r->binding < NEGATIVE || r->bound_at > c->began_at)
-        return false;
-    for (size_t i = 0; i < c->count; i++) {
+    for (size_t i = 0; i < c->count && r->binding >= NEGATIVE; i++) {
         if (r->binding == NEGATIVE || r->value == c->values[i])
             return true;
     }
-    return c->everything;
+    return c->everything && r->binding >= NEGATIVE;
 }
 
-static void mark_stale_later(model *m, uint64_t value)
+/* Apply a call to the records. Returns what it should, unless it removes. */
+static size_t predict(model *m, const call *c)
 {
-    call c = {.count = 1, .values = {value}, .began_at = m->clock};
+    size_t expected = 0;
 
-    hear_news(m, value);
-    for (size_t k = 0; k < m->key_count; k++) {
-        record *r = &m->records[k];
-
-        if (r->valid && matches(&c, r)) {
-            r->valid = false;
-            r->marked_later = true;
-            c.expected++;
-        }
-    }
-    REQUIRE(ic_revmap_mark_stale_later(m->map, value) == c.expected);
-}
-
-/* Matches that need no hook go at a time of the map's choosing. */
-static void notice_silent_evictions(call *c)
-{
-    model *m = c->model;
-
-    for (size_t k = 0; k < m->key_count; k++) {
-        record *r = &m->records[k];
-        key_buffer buffer;
-
-        if (matches(c, r) && (r->eviction_hook_ran || !c->hooked) &&
-            ic_revmap_find_any(m->map, spell_key(m, k, &buffer)) == NULL) {
-            forget(m, r);
-            c->expected++;
-        }
-    }
-}
-
-static void hook(void *context, ic_revmap_entry *entry)
-{
-    call *c = context;
-    model *m = c->model;
-    record *r = record_of(m, entry);
-    uint64_t bound_at = r->bound_at;
-    uint64_t choice = choose_below(m->source, 16);
-
-    REQUIRE(ic_revmap_is_evicting(entry) == c->evicts);
-    if (c->evicts) {
-        REQUIRE(matches(c, r));
-        notice_silent_evictions(c);
-        REQUIRE(!r->eviction_hook_ran);
-        r->eviction_hook_ran = true;
-    } else if (r->marked_later) {
-        r->marked_later = false;
-    } else {
-        REQUIRE(matches(c, r) && r->stale_hook_from == c->number);
-        r->stale_hook_from = 0;
-    }
-    verify(m);
-
-    if (choice == 15)
-        longjmp(c->landing, 1);
-    if (choice == 8)
-        mark_stale_later(m, choose_value(m));
-    if (choice == 9)
-        evict_later(m, choose_value(m));
-    if (choice >= 13)
-        rebind(m, (size_t)(r - m->records), choice == 13 ? ABSENT : VALUED,
-               r->value);
-    if (choice >= 10 && m->depth < MAX_DEPTH) {
-        m->depth++;
-        take_step(m);
-        take_step(m);
-        m->depth--;
-    }
-    if (c->evicts && r->bound_at == bound_at) {
-        forget(m, r);
-        c->expected++;
-    }
-}
-
-static size_t call_map(call *c)
-{
-    ic_revmap *map = c->model->map;
-    ic_revmap_hook chosen = c->hooked ? hook : NULL;
-
-    if (c->everything && c->evicts)
-        return ic_revmap_evict_all(map, chosen, c);
-    if (c->everything) {
-        ic_revmap_mark_all_stale(map);
-        return c->expected;
-    }
-    if (c->count == 1)
-        return c->evicts ? ic_revmap_evict(map, c->values[0], chosen, c)
-                         : ic_revmap_mark_stale(map, c->values[0], chosen, c);
-    return c->evicts
-               ? ic_revmap_evict_batch(map, c->values, c->count, chosen, c)
-               : ic_revmap_mark_stale_batch(map, c->values, c->count, chosen,
-                                            c);
-}
-
-/* False if a hook threw. */
-static bool finishes(call *c, size_t *result)
-{
-    if (setjmp(c->landing) != 0)
-        return false;
-    *result = call_map(c);
-    return true;
-}
-
-static void invalidate(call *c)
-{
-    model *m = c->model;
-    size_t result;
-
-    c->began_at = m->clock;
-    c->number = ++m->calls;
     m->ticket_is_void |= c->everything;
+    m->changed_values += c->count;
     for (size_t i = 0; i < c->count; i++)
-        hear_news(m, c->values[i]);
+        m->filled_value_changed |= c->values[i] == m->filled_value;
     for (size_t k = 0; k < m->key_count; k++) {
         record *r = &m->records[k];
 
-        if (!r->valid || !matches(c, r))
-            continue;
-        r->valid = false;
-        c->expected += !c->evicts;
-        if (c->hooked && !c->evicts && !c->everything)
-            r->stale_hook_from = c->number;
-    }
-    if (!finishes(c, &result))
-        return;
-
-    if (c->evicts)
-        notice_silent_evictions(c);
-    REQUIRE(result == c->expected);
-    for (size_t k = 0; k < m->key_count; k++) {
-        const record *r = &m->records[k];
-
-        if (c->hooked && !c->evicts && !c->everything && result > 0)
-            REQUIRE(!r->marked_later || r->eviction_hook_ran);
+        if (c->evicts && !c->later && c->hook == 0 && r->owed == EVICTION &&
+            r->waits && r->hooks == ANY_HOOK)
+            r->may_go_unheard = true;
         if (!matches(c, r))
             continue;
-        REQUIRE(!c->evicts);
-        REQUIRE(r->stale_hook_from != c->number || r->eviction_hook_ran);
+        if (c->evicts) {
+            expected += charge(m, c, r, EVICTION) && r->binding == VALUED;
+        } else if (r->valid) {
+            r->valid = false;
+            expected++;
+            if (c->later || c->hook != 0)
+                charge(m, c, r, MARK_HOOK);
+        }
     }
+    return expected;
+}
+
+static size_t call_map(call *c, size_t expected)
+{
+    ic_revmap *map = c->model->map;
+    ic_revmap_hook hook = hooks[c->hook];
+
+    if (c->later)
+        return (c->evicts ? ic_revmap_evict_later
+                          : ic_revmap_mark_stale_later)(map, c->values[0]);
+    if (c->everything && c->evicts)
+        return ic_revmap_evict_all(map, hook, c);
+    if (c->everything) {
+        ic_revmap_mark_all_stale(map);
+        return expected;
+    }
+    if (c->count == 1)
+        return c->evicts ? ic_revmap_evict(map, c->values[0], hook, c)
+                         : ic_revmap_mark_stale(map, c->values[0], hook, c);
+    return (c->evicts ? ic_revmap_evict_batch : ic_revmap_mark_stale_batch)(
+        map, c->values, c->count, hook, c);
+}
+
+/* The calls from `c` on have been left by a longjmp. */
+static void cut_short(model *m, call *c)
+{
+    m->has_thrown = true;
+    for (; c < m->calls + m->call_count; c++)
+        c->cut_short = true;
+    for (size_t k = 0; k < m->key_count; k++)
+        m->records[k].waits = m->records[k].owed != NOTHING;
+}
+
+static void require_cascade_ended(model *m, const call *c)
+{
+    REQUIRE(!m->countable || m->reported == m->removed);
+    for (size_t k = 0; k < m->key_count; k++) {
+        const record *r = &m->records[k];
+        bool took_its_kind = !c->later && c->count > 0 &&
+                             (c->evicts ? r->owed == EVICTION
+                                        : c->hook != 0 && r->owed == MARK_HOOK);
+
+        REQUIRE(r->owed == NOTHING || (r->waits && !took_its_kind));
+    }
+}
+
+static void invalidate(model *m, call wanted)
+{
+    jmp_buf landing, *outer = m->landing;
+    const unsigned depth = m->depth;
+    call *c;
+
+    if (depth == 0) {
+        m->call_count = 0;
+        m->removed = m->reported = 0;
+        m->countable = true;
+    }
+    if (m->call_count == MAX_CALLS)
+        return;
+    c = &m->calls[m->call_count++];
+    *c = wanted;
+    c->model = m;
+    m->countable &= c->evicts && !c->later && depth < 16;
+    m->landing = &landing;
+    if (setjmp(landing) == 0) {
+        size_t expected = predict(m, c);
+        size_t result = call_map(c, expected);
+
+        REQUIRE((c->evicts && !c->later) || result == expected);
+        m->reported += result;
+    } else {
+        cut_short(m, c);
+    }
+    m->landing = outer;
+    m->depth = depth;
+    notice_evictions(m);
+    if (depth == 0 && !m->has_thrown)
+        require_cascade_ended(m, c);
 }
 
 static void invalidate_any(model *m)
 {
     uint64_t scope = choose_below(m->source, 16);
-    call c = {.model = m, .count = 1};
+    call c = {.count = 1};
 
     c.evicts = choose_bool(m->source);
-    c.hooked = choose_bool(m->source);
+    c.hook = (unsigned)choose_below(m->source, 3);
+    c.later = scope < 3;
     c.everything = scope == 15;
     if (scope >= 11)
         c.count = choose_below(m->source, scope == 11 ? MAX_BATCH + 1 : 4);
+    if (c.everything)
+        c.count = 0;
+    if (c.later || (c.everything && !c.evicts))
+        c.hook = 0;
     for (size_t i = 0; i < c.count; i++)
         c.values[i] = choose_value(m);
-    invalidate(&c);
+    invalidate(m, c);
+}
+
+/* Start a call that has a match, and so goes one hook deeper. */
+static void dive(model *m)
+{
+    call c = {.count = 1, .values = {choose_value(m)}};
+    size_t k = choose_key(m);
+
+    m->faulty.fail_at = 0;
+    (m->records[k].binding == ABSENT ? insert : rebind)(m, k, VALUED,
+                                                        c.values[0]);
+    c.evicts = choose_bool(m->source);
+    c.hook = 1 + choose_bool(m->source);
+    invalidate(m, c);
+}
+
+static void hear(unsigned hook, const call *c, ic_revmap_entry *entry)
+{
+    model *m = c->model;
+    uint64_t choice = m->ending ? 0 : choose_below(m->source, 16);
+    record *r;
+    size_t k;
+
+    notice_evictions(m);
+    r = record_of(m, entry);
+    k = (size_t)(r - m->records);
+    REQUIRE(c->hook == hook && c < m->calls + m->call_count);
+    REQUIRE(!c->cut_short || m->depth >= 16);
+    REQUIRE(r->owed == (ic_revmap_is_evicting(entry) ? EVICTION : MARK_HOOK));
+    REQUIRE(r->hooks >> hook & 1);
+    REQUIRE(r->waits || (r->callers >> (c - m->calls) & 1));
+    r->owed = r->owed == EVICTION ? REMOVAL : NOTHING;
+    r->may_go_unheard = false;
+    verify(m);
+
+    m->depth++;
+    if (m->dives && choice >= 1) {
+        uint64_t changes = m->changed_keys + m->ticket;
+
+        dive(m);
+        /* The entry outlasts its own eviction. */
+        if (changes == m->changed_keys + m->ticket && !m->ticket_is_void)
+            require_payload(m, entry, k + 1);
+    }
+    if (choice == 13 || choice == 14)
+        rebind(m, k, choice == 13 ? ABSENT : VALUED, r->value);
+    if (choice >= 10 && (m->depth <= 3 || m->depth >= 15)) {
+        take_step(m);
+        take_step(m);
+    }
+    if (choice == 15 && m->throws)
+        longjmp(*m->landing, 1);
+    m->depth--;
+}
+
+static void hook_one(void *context, ic_revmap_entry *entry)
+{
+    hear(1, context, entry);
+}
+
+static void hook_two(void *context, ic_revmap_entry *entry)
+{
+    hear(2, context, entry);
 }
 
 static void start_scans(model *m, uint64_t value)
@@ -464,9 +614,8 @@ static bool advance_scans(model *m)
         const record *r = &m->records[k];
 
         REQUIRE(entry != NULL || !r->scan_owes);
-        if (r->binding == VALUED && !r->deferred &&
-            r->value == m->scanned_value && r->bound_at < m->scan_below &&
-            r->bound_at > due.bound_at)
+        if (r->binding == VALUED && r->value == m->scanned_value &&
+            r->bound_at < m->scan_below && r->bound_at > due.bound_at)
             due = *r;
     }
     REQUIRE(ic_revmap_next(m->map, &m->value_scan) == due.entry);
@@ -502,13 +651,15 @@ static void clear(model *m)
 /* The steps that may allocate, and so be cut short by a longjmp. */
 static void take_allocating_step(model *m, uint64_t choice)
 {
-    size_t k = choose_below(m->source, m->key_count);
+    size_t k = choose_key(m);
 
     if (choice == 0) {
         resize(m, choose_bool(m->source) ? 0 : 2 * k);
     } else if (choice == 1) {
         for (; k < m->key_count; k++)
             insert(m, k, VALUED, spell_value(m, k % m->value_count));
+    } else if (choice > 7) {
+        store(m, k, choice == 8);
     } else {
         insert(m, k, choice > 3 ? VALUED : (binding)(choice - 1),
                choose_value(m));
@@ -529,7 +680,7 @@ static void take_step(model *m)
     if (choice < 11) {
         try_allocating_step(m, choice);
     } else if (choice < 18) {
-        size_t k = choose_below(m->source, m->key_count);
+        size_t k = choose_key(m);
 
         rebind(m, k, choice < 15 ? (binding)(choice - 11) : VALUED,
                choose_value(m));
@@ -541,17 +692,18 @@ static void take_step(model *m)
     } else if (choice < 30) {
         m->ticket = ic_revmap_begin_fill(m->map);
         m->ticket_is_void = false;
-        m->news = 0;
+        m->changed_values = m->changed_keys = 0;
+        m->filled_value_changed = false;
+        for (size_t k = 0; k < m->key_count; k++)
+            m->records[k].changed = false;
         m->filled_value = choose_value(m);
     } else if (choice == 30) {
         m->faulty.fail_at = m->faulty.requests + choose_below(m->source, 4);
         m->faulty.throws = choose_bool(m->source);
-    } else if (choice == 32) {
-        evict_later(m, choose_value(m));
-    } else if (choice == 33) {
-        mark_stale_later(m, choose_value(m));
+    } else if (choice == 32 || choice == 33) {
+        invalidate_any(m);
     } else if (choice > 33) {
-        mark_key_stale(m, choose_below(m->source, m->key_count));
+        mark_key_stale(m, choose_key(m));
     } else if (choose_below(m->source, 4) == 3) {
         clear(m);
     }
@@ -566,8 +718,15 @@ static void begin(model *m)
     start_scans(m, 0);
 }
 
+/* From this high a frame, each hook finishes whatever was left to it. */
 static void end(model *m)
 {
+    m->ending = true;
+    for (unsigned way = 0; way < 4; way++)
+        invalidate(m,
+                   (call){.evicts = way % 2, .hook = 1 + way / 2, .count = 1});
+    for (size_t k = 0; k < m->key_count; k++)
+        REQUIRE(m->records[k].owed == NOTHING);
     verify(m);
     while (advance_scans(m))
         continue;
@@ -578,7 +737,7 @@ static void end(model *m)
 void revmap_model_run(choices *source)
 {
     static const size_t key_sizes[] = {8, 8, 8, 8, 8, 1, 3, 4, 7, 12, 16, 23};
-    static const size_t payload_sizes[] = {0, 0, 13, 9000};
+    static const size_t payload_sizes[] = {0, 13, 32, 9000};
     static const size_t counts[] = {3, 14, 40, MAX_KEYS};
     model *m = calloc(1, sizeof *m);
 
@@ -587,6 +746,9 @@ void revmap_model_run(choices *source)
     m->options.key_size = key_sizes[choose_below(source, 12)];
     m->options.payload_size = payload_sizes[choose_below(source, 4)];
     m->options.seed = choose_below(source, 4) == 3 ? choose_u64(source) : 0;
+    m->options.history = (size_t)1 << choose_below(source, 8);
+    m->dives = choose_below(source, 4) == 3;
+    m->throws = choose_bool(source);
     m->colliding = choose_below(source, 3) == 2;
     m->key_count = counts[choose_below(source, 4)];
     m->value_count = counts[choose_below(source, 4)];
@@ -602,7 +764,7 @@ void revmap_model_run(choices *source)
 static void take_scripted_step(model *m, unsigned step)
 {
     size_t k = step % SCRIPT_KEYS;
-    call c = {.model = m, .count = 1, .values = {spell_value(m, step % 2)}};
+    call c = {.count = 1, .values = {spell_value(m, step % 2)}};
 
     if (step < 3 * SCRIPT_KEYS) {
         binding binding = step < SCRIPT_KEYS ? NEGATIVE : VALUED;
@@ -615,7 +777,8 @@ static void take_scripted_step(model *m, unsigned step)
     } else if (step < 16) {
         c.evicts = step < 14;
         c.everything = step == 15;
-        invalidate(&c);
+        c.count = !c.everything;
+        invalidate(m, c);
     } else if (step == 16) {
         rebind(m, SCRIPT_KEYS, ABSENT, 0);
     } else {
@@ -626,9 +789,13 @@ static void take_scripted_step(model *m, unsigned step)
 void revmap_model_run_script(const uint8_t *steps, size_t length,
                              size_t ballast)
 {
-    model m = {.colliding = true, .key_count = SCRIPT_KEYS + ballast + 1};
+    static model m; /* too large to clear whole each time */
 
-    m.options.key_size = sizeof(uint64_t);
+    memset(&m, 0, offsetof(model, calls));
+    memset(&m.call_count, 0, sizeof m - offsetof(model, call_count));
+    m.colliding = true;
+    m.key_count = SCRIPT_KEYS + ballast + 1;
+    m.options = (ic_revmap_options){.key_size = sizeof(uint64_t), .history = 2};
     begin(&m);
     for (size_t k = SCRIPT_KEYS; k < SCRIPT_KEYS + ballast; k++)
         insert(&m, k, VALUED, spell_value(&m, k));

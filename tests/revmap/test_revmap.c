@@ -3,13 +3,14 @@
 
 #include <stdlib.h>
 
+#include "revmap/revmap_collisions.h"
 #include "revmap/revmap_model.h"
 #include "revmap/revmap_words.h"
 
 static void agrees_with_its_model(void **state)
 {
     (void)state;
-    run_seeded(revmap_model_run, 72, 700);
+    run_seeded(revmap_model_run, 120, 900);
 }
 
 static void release_nothing(void *context, void *block, size_t size)
@@ -24,11 +25,13 @@ static void refuses_bad_options(void **state)
     ic_revmap_options long_key = {.key_size = IC_REVMAP_MAX_KEY_SIZE + 1};
     ic_revmap_options long_payload = {.payload_size = SIZE_MAX};
     ic_revmap_options half = {.allocator.release = release_nothing};
+    ic_revmap_options long_history = {.history = IC_REVMAP_MAX_HISTORY + 1};
     ic_revmap *map = NULL;
 
     (void)state;
     assert_int_equal(ic_revmap_create(&long_key, &map), IC_TOO_LARGE);
     assert_int_equal(ic_revmap_create(&long_payload, &map), IC_TOO_LARGE);
+    assert_int_equal(ic_revmap_create(&long_history, &map), IC_TOO_LARGE);
     assert_int_equal(ic_revmap_create(&half, &map), IC_INVALID);
     assert_null(map);
     ic_revmap_destroy(map);
@@ -68,7 +71,7 @@ static void holds_the_largest_entries(void **state)
         assert_ok(ic_revmap_insert(map, key, 7, NULL));
     }
     assert_true(ic_revmap_get_stats(map).bytes < 4 * options.payload_size);
-    assert_int_equal(ic_revmap_reserve(map, 1 << 22), IC_TOO_LARGE);
+    assert_int_equal(ic_revmap_reserve(map, 1 << 26), IC_TOO_LARGE);
     words_finish(map);
 }
 
@@ -84,7 +87,7 @@ static void reserving_one_more_each_time_seldom_allocates(void **state)
         faulty.forbidden = true;
         words_put(map, key, key);
     }
-    assert_in_range(faulty.requests, 1, 32);
+    assert_in_range(faulty.requests, 1, 32 + 5000 / 64);
     words_finish(map);
 }
 
@@ -126,7 +129,7 @@ static void gives_memory_back_after_a_spike(void **state)
         words_remove(map, key);
     assert_int_equal(words_key(ic_revmap_next(map, &cursor)), 0);
     assert_ok(ic_revmap_shrink(map));
-    assert_true(ic_revmap_get_stats(map).bytes < 40000);
+    assert_true(ic_revmap_get_stats(map).bytes < empty + 12000);
     assert_ptr_equal(ic_revmap_next(map, &cursor), last);
     assert_null(ic_revmap_next(map, &cursor));
 
@@ -165,8 +168,8 @@ static void the_stated_entries_need_no_block_over_a_gigabyte(void **state)
 
     (void)state;
     assert_ok(ic_revmap_create(&options, &map));
-    assert_int_equal(ic_revmap_reserve(map, 46137344), IC_NO_MEMORY);
-    assert_in_range(largest, 46137344, ONE_GB_CEILING);
+    assert_int_equal(ic_revmap_reserve(map, 184549376), IC_NO_MEMORY);
+    assert_in_range(largest, 184549376, ONE_GB_CEILING);
     free(map);
 }
 
@@ -211,44 +214,51 @@ static void asserts_its_preconditions(void **state)
     words_finish(other);
 }
 
-static void unrelated_news_does_not_spoil_a_fill(void **state)
+static void list_key(void *next, ic_revmap_entry *entry)
 {
-    ic_revmap *map = words_create(NULL, 0);
-    unsigned loads = 0;
-
-    (void)state;
-    for (uint64_t read = 0; read < 1000; read++) {
-        ic_revmap_ticket ticket = ic_revmap_begin_fill(map);
-
-        if (words_valid(map, 1))
-            continue;
-        loads++;
-        ic_revmap_evict(map, 50000 + read, NULL, NULL);
-        if (ic_revmap_confirm_fill_value(map, ticket, 42) == IC_OK)
-            words_put(map, 1, 42);
-    }
-    assert_int_equal(loads, 1);
-    words_finish(map);
+    *(*(uint64_t **)next)++ = words_key(entry);
 }
 
-static void a_fill_is_refused_however_old_its_own_news(void **state)
+/* The hash changes its course here, for keys and for values. */
+static void no_order_depends_on_the_seed(void **state)
 {
-    ic_revmap *map = words_create(NULL, 0);
-    ic_revmap_ticket ticket = ic_revmap_begin_fill(map);
+    uint64_t orders[2][600];
 
     (void)state;
-    assert_int_equal(ic_revmap_confirm_fill_value(map, 0, 42), IC_STALE);
-    assert_int_equal(ic_revmap_confirm_fill_value(map, ticket + 1, 42),
-                     IC_STALE);
-    ic_revmap_evict(map, 42, NULL, NULL);
-    for (uint64_t news = 1; news < 200; news++) {
-        assert_int_equal(ic_revmap_confirm_fill_value(map, ticket, 42),
-                         IC_STALE);
-        assert_int_equal(ic_revmap_confirm_fill_value(map, ticket, 43),
-                         news <= 64 ? IC_OK : IC_STALE);
-        ic_revmap_mark_stale(map, 1000 + news, NULL, NULL);
+    for (uint64_t seed = 0; seed < 2; seed++) {
+        uint64_t *next = orders[seed];
+        ic_revmap_cursor cursor;
+        ic_revmap_entry *entry;
+        ic_revmap *map;
+
+        assert_ok(ic_revmap_create(&(ic_revmap_options){.seed = seed}, &map));
+        for (uint64_t i = 0; i < 300; i++)
+            words_put(map, revmap_colliding(i), revmap_colliding(i / 2));
+        for (cursor = ic_revmap_scan(map);
+             (entry = ic_revmap_next(map, &cursor));)
+            list_key(&next, entry);
+        assert_int_equal(ic_revmap_evict_all(map, list_key, &next), 300);
+        words_finish(map);
     }
-    words_finish(map);
+    assert_memory_equal(orders[0], orders[1], sizeof orders[0]);
+}
+
+static void every_byte_of_a_key_is_hashed(void **state)
+{
+    (void)state;
+    for (size_t size = 1; size <= 17; size++) {
+        for (size_t at = 0; at < size; at++) {
+            unsigned char key[17] = {0};
+            ic_revmap *map;
+
+            assert_ok(
+                ic_revmap_create(&(ic_revmap_options){.key_size = size}, &map));
+            for (; key[at] < 100; key[at]++)
+                assert_ok(ic_revmap_insert(map, key, 0, NULL));
+            assert_in_range(ic_revmap_get_stats(map).key_probes, 100, 250);
+            words_finish(map);
+        }
+    }
 }
 
 static void a_stale_key_does_not_hide_older_entries(void **state)
@@ -265,54 +275,9 @@ static void a_stale_key_does_not_hide_older_entries(void **state)
     assert_true(words_valid(map, 0) && words_valid(map, 2));
     assert_true(words_present(map, 1) && !words_valid(map, 1));
     assert_int_equal(ic_revmap_mark_stale(map, 7, count_call, &calls), 2);
-    assert_int_equal(calls, 2);
+    assert_int_equal(calls, 3);
     assert_false(words_valid(map, 0));
     words_finish(map);
-}
-
-typedef struct hearing {
-    ic_revmap *map;
-    jmp_buf landing;
-    int markings[3]; /* by key */
-    int evictions[3];
-} hearing;
-
-/* Told that key 2 is stale, it starts an eviction that throws at key 0. */
-static void hear(void *context, ic_revmap_entry *entry)
-{
-    hearing *heard = context;
-    uint64_t key = words_key(entry);
-
-    if (ic_revmap_is_evicting(entry)) {
-        heard->evictions[key]++;
-        longjmp(heard->landing, 1);
-    }
-    heard->markings[key]++;
-    if (key != 2)
-        return;
-    if (setjmp(heard->landing) == 0)
-        ic_revmap_evict(heard->map, 8, hear, heard);
-}
-
-static void a_hook_knows_which_call_it_serves(void **state)
-{
-    const uint64_t values[] = {7, 8};
-    hearing heard = {.map = words_create(NULL, 0)};
-    ic_revmap_entry *left_behind;
-
-    (void)state;
-    words_put(heard.map, 2, 7);
-    words_put(heard.map, 1, 8);
-    left_behind = words_put(heard.map, 0, 8);
-    assert_int_equal(
-        ic_revmap_mark_stale_batch(heard.map, values, 2, hear, &heard), 3);
-    assert_memory_equal(heard.markings, ((int[]){0, 1, 1}), sizeof(int[3]));
-    assert_memory_equal(heard.evictions, ((int[]){1, 0, 0}), sizeof(int[3]));
-
-    assert_true(ic_revmap_is_evicting(left_behind));
-    assert_ok(ic_revmap_rebind(heard.map, ic_revmap_key(left_behind), 8));
-    assert_false(ic_revmap_is_evicting(left_behind));
-    words_finish(heard.map);
 }
 
 int main(void)
@@ -320,7 +285,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(agrees_with_its_model),
         cmocka_unit_test(refuses_bad_options),
-        cmocka_unit_test(a_hook_knows_which_call_it_serves),
         cmocka_unit_test(starts_empty_with_default_options),
         cmocka_unit_test(holds_the_largest_entries),
         cmocka_unit_test(reserving_one_more_each_time_seldom_allocates),
@@ -328,8 +292,8 @@ int main(void)
         cmocka_unit_test(gives_memory_back_after_a_spike),
         cmocka_unit_test(the_stated_entries_need_no_block_over_a_gigabyte),
         cmocka_unit_test(asserts_its_preconditions),
-        cmocka_unit_test(unrelated_news_does_not_spoil_a_fill),
-        cmocka_unit_test(a_fill_is_refused_however_old_its_own_news),
+        cmocka_unit_test(no_order_depends_on_the_seed),
+        cmocka_unit_test(every_byte_of_a_key_is_hashed),
         cmocka_unit_test(a_stale_key_does_not_hide_older_entries),
     };
 

@@ -1,232 +1,399 @@
-/* Hooks that invalidate whatever depends on their entry do not nest deeply. */
+/* Hooks that invalidate: a flat stack, the right hook, and throws. */
 #include "support/testing.h"
 
-#include "revmap/revmap_internal.h"
+#include <stdlib.h>
+
 #include "revmap/revmap_words.h"
 
 #define COUNT 20000
 #define DEPENDENT (UINT64_C(1) << 40)
+#define UNUSED UINT64_MAX
 
-typedef struct cascade {
-    ic_revmap *map;
-    void (*step)(struct cascade *, ic_revmap_entry *);
-    size_t calls;
-    size_t depth;
-    size_t deepest;
-} cascade;
+static ic_revmap *map;
+static unsigned heard[COUNT]; /* by key, modulo DEPENDENT */
+static size_t calls, depth, deepest;
+static jmp_buf landing;
+
+/* What the hook `follow` does after counting. */
+static void (*step)(void *context, ic_revmap_entry *entry);
+
+static int create(void **state)
+{
+    (void)state;
+    map = words_create(NULL, sizeof(uint64_t));
+    memset(heard, 0, sizeof heard);
+    calls = depth = deepest = 0;
+    return 0;
+}
+
+static int destroy(void **state)
+{
+    (void)state;
+    words_finish(map);
+    return 0;
+}
+
+static void note(const ic_revmap_entry *entry)
+{
+    calls++;
+    heard[words_key(entry) % DEPENDENT]++;
+}
+
+static void only_note(void *context, ic_revmap_entry *entry)
+{
+    (void)context;
+    note(entry);
+}
 
 static void follow(void *context, ic_revmap_entry *entry)
 {
-    cascade *c = context;
+    note(entry);
+    if (++depth > deepest)
+        deepest = depth;
+    REQUIRE(depth < 100);
+    step(context, entry);
+    depth--;
+}
 
-    c->calls++;
-    if (++c->depth > c->deepest)
-        c->deepest = c->depth;
-    REQUIRE(c->depth < 100);
-    c->step(c, entry);
-    c->depth--;
+/* Key k depends on key k - 1, and key 0 on the last. */
+static void build_ring(void)
+{
+    for (uint64_t key = 0; key < COUNT; key++)
+        words_put(map, key, (key + COUNT - 1) % COUNT);
 }
 
 /* Negative entries, each with one other that depends on its key. */
-static ic_revmap *create_negatives(void)
+static void build_negatives(void)
 {
-    ic_revmap *map = words_create(NULL, 0);
-
     for (uint64_t key = 0; key < COUNT; key++) {
         words_put_negative(map, key);
         words_put(map, DEPENDENT + key, key);
     }
-    return map;
 }
 
-static void finish(cascade *c, size_t calls, size_t deepest)
+static void assert_each_heard(unsigned times)
 {
-    assert_int_equal(c->calls, calls);
-    assert_int_equal(c->deepest, deepest);
-    assert_int_equal(ic_revmap_count(c->map), 0);
-    words_finish(c->map);
-}
-
-static void evict_dependents(cascade *c, ic_revmap_entry *entry)
-{
-    uint64_t key = words_key(entry);
-
-    ic_revmap_evict_later(c->map, key);
-    REQUIRE(!words_valid(c->map, DEPENDENT + key));
-}
-
-static void evicting_for_each_negative_does_not_nest(void **state)
-{
-    cascade c = {.map = create_negatives(), .step = evict_dependents};
-
-    (void)state;
-    assert_int_equal(ic_revmap_evict(c.map, UINT64_MAX, follow, &c), 2 * COUNT);
-    finish(&c, 2 * COUNT, 1);
-}
-
-static void evicting_round_a_long_cycle_does_not_nest(void **state)
-{
-    cascade c = {.map = words_create(NULL, 0), .step = evict_dependents};
-
-    (void)state;
-    for (uint64_t key = 0; key < COUNT; key++)
-        words_put(c.map, key, (key + 1) % COUNT);
-    assert_int_equal(ic_revmap_evict(c.map, 0, follow, &c), COUNT);
-    finish(&c, COUNT, 1);
-}
-
-static void mark_dependents_later(cascade *c, ic_revmap_entry *entry)
-{
-    uint64_t key = words_key(entry);
-
-    words_remove(c->map, key);
-    ic_revmap_mark_stale_later(c->map, key);
-    REQUIRE(!words_valid(c->map, DEPENDENT + key));
-}
-
-static void marking_for_each_negative_does_not_nest(void **state)
-{
-    cascade c = {.map = create_negatives(), .step = mark_dependents_later};
-
-    (void)state;
-    assert_int_equal(ic_revmap_mark_stale(c.map, UINT64_MAX, follow, &c),
-                     COUNT);
-    finish(&c, 2 * COUNT, 1);
-}
-
-static void keep_and_mark_dependents(cascade *c, ic_revmap_entry *entry)
-{
-    ic_revmap_mark_stale_later(c->map, words_key(entry));
-}
-
-static void marking_round_a_long_cycle_does_not_nest(void **state)
-{
-    cascade c = {.map = words_create(NULL, 0),
-                 .step = keep_and_mark_dependents};
-
-    (void)state;
-    for (uint64_t key = 0; key < COUNT; key++)
-        words_put(c.map, key, (key + 1) % COUNT);
-    assert_int_equal(ic_revmap_mark_stale(c.map, 0, follow, &c), 1);
     for (uint64_t key = 0; key < COUNT; key++) {
-        REQUIRE(!words_valid(c.map, key));
-        REQUIRE(ic_revmap_evict(c.map, (key + 1) % COUNT, NULL, NULL) == 1);
+        assert_int_equal(heard[key], times);
+        assert_false(words_valid(map, key) ||
+                     words_valid(map, DEPENDENT + key));
     }
-    finish(&c, COUNT, 1);
 }
 
-/* Marks of departed entries must not survive into a smaller directory. */
-static void shrinking_forgets_entries_that_were_owed_a_hook(void **state)
+static void evict_next(void *context, ic_revmap_entry *entry)
 {
-    cascade c = {.map = words_create(NULL, 0), .step = mark_dependents_later};
+    uint64_t key = words_key(entry);
 
-    (void)state;
-    words_fill(c.map, COUNT);
-    for (uint64_t key = 1; key < COUNT; key++) {
-        REQUIRE(ic_revmap_mark_stale_later(c.map, key) == 1);
-        words_remove(c.map, key);
-    }
-    assert_ok(ic_revmap_shrink(c.map));
-    assert_ok(ic_revmap_reserve(c.map, COUNT));
-    assert_int_equal(ic_revmap_bitmap_next(&c.map->slabs.due, 16),
-                     IC_REVMAP_NONE);
-    assert_int_equal(ic_revmap_mark_stale(c.map, 0, follow, &c), 1);
-    finish(&c, 1, 1);
+    ic_revmap_evict(map, key, follow, context);
+    REQUIRE(words_key(entry) == key && ic_revmap_payload(map, entry) != NULL);
 }
 
-static void expect_key_three(void *context, ic_revmap_entry *entry)
+static void mark_next(void *context, ic_revmap_entry *entry)
+{
+    ic_revmap_mark_stale(map, words_key(entry), follow, context);
+}
+
+static void evict_next_later(void *context, ic_revmap_entry *entry)
 {
     (void)context;
-    assert_int_equal(words_key(entry), 3);
+    ic_revmap_evict_later(map, words_key(entry));
 }
 
-static void mark_with_another_hook(cascade *c, ic_revmap_entry *entry)
+static void mark_next_later(void *context, ic_revmap_entry *entry)
 {
-    ic_revmap_mark_stale(c->map, words_key(entry), expect_key_three, NULL);
+    (void)context;
+    ic_revmap_mark_stale_later(map, words_key(entry));
 }
 
-static void rebinding_cancels_a_hook_that_was_owed(void **state)
+static void batch_next(void *context, ic_revmap_entry *entry)
 {
-    cascade c = {.map = words_create(NULL, 0), .step = mark_with_another_hook};
+    ic_revmap_evict_batch(map, (uint64_t[]){UNUSED, words_key(entry)}, 2,
+                          follow, context);
+}
+
+static void any_call_continues_any_cascade(void **state)
+{
+    const ic_revmap_hook steps[] = {evict_next, mark_next, evict_next_later,
+                                    mark_next_later, batch_next};
+
+    for (size_t way = 0; way < 20; way++) {
+        bool ring = way / 2 % 2 == 0;
+
+        destroy(state);
+        create(state);
+        step = steps[way / 4];
+        (ring ? build_ring : build_negatives)();
+        (way % 2 ? ic_revmap_evict
+                 : ic_revmap_mark_stale)(map, ring ? 0 : UNUSED, follow, NULL);
+        assert_in_range(deepest, 1, 16);
+        if (way % 2 == 0 && step != mark_next && step != mark_next_later)
+            continue; /* an entry may be marked, and then evicted too */
+        assert_each_heard(ring ? 1 : 2);
+    }
+}
+
+static void an_eviction_counts_its_cascade(void **state)
+{
+    (void)state;
+    step = evict_next_later;
+    build_ring();
+    assert_int_equal(ic_revmap_evict(map, 0, follow, NULL), COUNT);
+    assert_int_equal(ic_revmap_count(map), 0);
+    assert_int_equal(deepest, 1);
+}
+
+static void mark_next_key(void *context, ic_revmap_entry *entry)
+{
+    uint64_t next = words_key(entry) + 1;
+
+    if (next % 2 == 0)
+        ic_revmap_mark_key_stale(map, &next);
+    mark_next(context, entry);
+}
+
+static void marking_one_key_does_not_end_a_cascade(void **state)
+{
+    const uint64_t beforehand = COUNT / 2 + 1;
+
+    (void)state;
+    step = mark_next_key;
+    build_ring();
+    assert_true(ic_revmap_mark_key_stale(map, &beforehand));
+    ic_revmap_mark_stale(map, 0, follow, NULL);
+    assert_each_heard(1);
+}
+
+/* An eviction's hook frees payloads, which a marked entry must keep. */
+static void work_queued_outside_waits_for_its_own_kind(void **state)
+{
     const uint64_t key = 1;
 
     (void)state;
-    words_put(c.map, key, 7);
-    assert_int_equal(ic_revmap_mark_stale_later(c.map, 7), 1);
-    assert_ok(ic_revmap_rebind(c.map, &key, 42));
-    words_put(c.map, 2, 42);
-    words_put(c.map, 3, 2);
-    assert_int_equal(ic_revmap_mark_stale(c.map, 42, follow, &c), 2);
-    ic_revmap_clear(c.map);
-    finish(&c, 2, 1);
+    words_fill(map, 4);
+    assert_true(ic_revmap_mark_key_stale(map, &key));
+    assert_int_equal(ic_revmap_evict(map, 2, only_note, NULL), 1);
+    assert_int_equal(ic_revmap_evict_later(map, 3), 1);
+    assert_int_equal(ic_revmap_mark_stale(map, UNUSED, only_note, NULL), 0);
+    assert_memory_equal(heard, ((unsigned[]){0, 1, 1, 0}), sizeof(unsigned[4]));
+    assert_int_equal(ic_revmap_evict(map, UNUSED, only_note, NULL), 1);
+    assert_int_equal(heard[3], 1);
 }
 
-/* A call is known to its entries by the low 31 bits of its ticket. */
-static void a_marking_takes_no_entry_of_one_long_past(void **state)
+/* More hooks than the map has numbers for. Hook n is right for key n + 20i. */
+#define TWENTY(X)                                                         \
+    X(0)                                                                  \
+    X(1)                                                                  \
+    X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) \
+        X(15) X(16) X(17) X(18) X(19)
+#define DEFINE_HOOK(n)                                          \
+    static void hook_##n(void *context, ic_revmap_entry *entry) \
+    {                                                           \
+        REQUIRE(words_key(entry) % 20 == (n));                  \
+        REQUIRE(context == &heard[words_key(entry)]);           \
+        follow(context, entry);                                 \
+    }
+#define NAME_HOOK(n) hook_##n,
+
+TWENTY(DEFINE_HOOK)
+static const ic_revmap_hook own_hooks[] = {TWENTY(NAME_HOOK)};
+
+static void evict_own(uint64_t key)
 {
-    cascade c = {.map = words_create(NULL, 0), .step = mark_dependents_later};
-
-    (void)state;
-    words_put(c.map, 1, 42);
-    assert_int_equal(ic_revmap_mark_stale(c.map, 42, NULL, NULL), 1);
-    c.map->head.ticket += (UINT64_C(1) << 31) - 1;
-    words_put(c.map, 2, 42);
-    assert_int_equal(ic_revmap_mark_stale(c.map, 42, follow, &c), 1);
-    words_remove(c.map, 1);
-    finish(&c, 1, 1);
+    if (key < COUNT)
+        ic_revmap_evict(map, key, own_hooks[key % 20], &heard[key]);
 }
 
-static void mark_dependents(cascade *c, ic_revmap_entry *entry)
+/* A chain of 100 that ends in a tree, so that many calls wait at once. */
+static void evict_children(void *context, ic_revmap_entry *entry)
 {
     uint64_t key = words_key(entry);
 
-    words_remove(c->map, key);
-    ic_revmap_mark_stale(c->map, key, follow, c);
+    (void)context;
+    if (key < 100)
+        evict_own(key + 1);
+    for (uint64_t child = 1; key >= 100 && child <= 30; child++)
+        evict_own(100 + (key - 100) * 30 + child);
 }
 
-static void marking_nests_only_as_deep_as_the_dependencies(void **state)
+static void each_entry_gets_its_own_hook_and_context(void **state)
 {
-    cascade c = {.map = create_negatives(), .step = mark_dependents};
+    (void)state;
+    step = evict_children;
+    words_fill(map, COUNT);
+    evict_own(0);
+    assert_each_heard(1);
+    assert_in_range(deepest, 16, 40);
+}
+
+static void evict_next_with_a_local(void *context, ic_revmap_entry *entry)
+{
+    uint64_t next = words_key(entry) + 1;
+
+    REQUIRE(*(uint64_t *)context == next - 1);
+    assert_int_equal(ic_revmap_evict(map, next, follow, &next), next < 40);
+    REQUIRE(!words_present(map, next));
+}
+
+static void a_context_on_the_hooks_stack_is_used_in_time(void **state)
+{
+    uint64_t first = 0;
 
     (void)state;
-    assert_int_equal(ic_revmap_mark_stale(c.map, UINT64_MAX, follow, &c),
-                     COUNT);
-    finish(&c, 2 * COUNT, 2);
+    step = evict_next_with_a_local;
+    words_fill(map, 40);
+    ic_revmap_evict(map, first, follow, &first);
+    assert_int_equal(calls, 40);
 }
 
-static void mark_own_value_too(cascade *c, ic_revmap_entry *entry)
+static void evict_without_a_hook(void *context, ic_revmap_entry *entry)
 {
-    const uint64_t values[] = {ic_revmap_value(entry), words_key(entry)};
-
-    words_remove(c->map, values[1]);
-    ic_revmap_mark_stale_batch(c->map, values, 2, follow, c);
+    (void)context;
+    ic_revmap_evict(map, words_key(entry), NULL, NULL);
 }
 
-static void a_nested_batch_leaves_the_outer_call_its_matches(void **state)
+static void a_call_without_a_hook_steals_no_match(void **state)
 {
-    cascade c = {.map = words_create(NULL, 0), .step = mark_own_value_too};
-
     (void)state;
-    for (uint64_t key = 0; key < COUNT; key++) {
-        words_put(c.map, key, UINT64_MAX);
-        words_put(c.map, DEPENDENT + key, key);
+    step = evict_without_a_hook;
+    build_negatives();
+    ic_revmap_evict(map, UNUSED, follow, NULL);
+    assert_each_heard(1);
+}
+
+static void evict_self_and_refill(void *context, ic_revmap_entry *entry)
+{
+    (void)context;
+    assert_int_equal(ic_revmap_evict(map, 7, NULL, NULL), 1);
+    assert_false(words_present(map, 1));
+    assert_ok(ic_revmap_shrink(map));
+    assert_ptr_not_equal(words_put(map, 2, 8), entry);
+    assert_int_equal(*(uint64_t *)ic_revmap_payload(map, entry), 99);
+    assert_sound(ic_revmap_check(map));
+}
+
+static void a_hooks_entry_outlasts_its_eviction(void **state)
+{
+    (void)state;
+    for (int evicts = 0; evicts < 2; evicts++) {
+        *(uint64_t *)ic_revmap_payload(map, words_put(map, 1, 7)) = 99;
+        (evicts ? ic_revmap_evict
+                : ic_revmap_mark_stale)(map, 7, evict_self_and_refill, NULL);
+        words_remove(map, 2);
     }
-    ic_revmap_mark_stale(c.map, UINT64_MAX, follow, &c);
-    finish(&c, 2 * COUNT, 2);
+    assert_ok(ic_revmap_shrink(map));
+    assert_int_equal(ic_revmap_get_stats(map).capacity, 0);
 }
+
+/* The only context that a hook may be given now. */
+static void *current;
+
+static void cascade_and_throw(void *context, ic_revmap_entry *entry)
+{
+    REQUIRE(context == current);
+    (words_key(entry) % 3 ? evict_next : evict_next_later)(context, entry);
+    if (words_key(entry) % 23 == 0)
+        longjmp(landing, 1);
+}
+
+/* Evict `value` with `follow`, `frames` further down. False if it threw. */
+static __attribute__((noinline)) bool try_to_evict(uint64_t value,
+                                                   unsigned frames)
+{
+    volatile char ballast[1024];
+
+    ballast[frames] = 1;
+    if (frames > 0)
+        return try_to_evict(value, frames - 1) && ballast[frames];
+    depth = 0;
+    if (setjmp(landing) != 0)
+        return false;
+    ic_revmap_evict(map, value, follow, current);
+    return true;
+}
+
+static void wrong_hook(void *context, ic_revmap_entry *entry)
+{
+    (void)context;
+    fail_msg("a hook got key %u of another", (unsigned)words_key(entry));
+}
+
+static void the_same_hook_resumes_with_its_new_context(void **state)
+{
+    uint64_t value = 0;
+    bool finished;
+
+    (void)state;
+    step = cascade_and_throw;
+    build_ring();
+    do {
+        current = malloc(1);
+        finished = try_to_evict(value, 0);
+        free(current);
+        value = UNUSED;
+        ic_revmap_evict(map, UNUSED, wrong_hook, NULL);
+        ic_revmap_mark_stale(map, UNUSED, wrong_hook, NULL);
+    } while (!finished);
+    assert_each_heard(1);
+    assert_int_equal(ic_revmap_count(map), 0);
+}
+
+static void throw_once(void *context, ic_revmap_entry *entry)
+{
+    (void)entry;
+    REQUIRE(context == current);
+    if (calls == 1)
+        longjmp(landing, 1);
+}
+
+static void a_retry_from_a_deeper_frame_finishes(void **state)
+{
+    (void)state;
+    step = throw_once;
+    for (uint64_t key = 0; key < COUNT; key++)
+        words_put(map, key, 7);
+    current = &heard[0];
+    assert_false(try_to_evict(7, 0));
+    current = &heard[1];
+    assert_true(try_to_evict(7, 8));
+    assert_each_heard(1);
+    assert_int_equal(ic_revmap_count(map), 0);
+}
+
+static void cascade_and_throw_at_100(void *context, ic_revmap_entry *entry)
+{
+    evict_next(context, entry);
+    if (words_key(entry) == 100)
+        longjmp(landing, 1);
+}
+
+/* The levels of the first call seem to be there still, and all in use. */
+static void a_far_deeper_call_finishes_a_deep_cascade(void **state)
+{
+    (void)state;
+    step = cascade_and_throw_at_100;
+    current = NULL;
+    build_ring();
+    assert_false(try_to_evict(0, 0));
+    assert_true(try_to_evict(UNUSED, 200));
+    assert_each_heard(1);
+}
+
+#define ON_A_MAP(test) cmocka_unit_test_setup_teardown(test, create, destroy)
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(evicting_for_each_negative_does_not_nest),
-        cmocka_unit_test(evicting_round_a_long_cycle_does_not_nest),
-        cmocka_unit_test(marking_for_each_negative_does_not_nest),
-        cmocka_unit_test(marking_round_a_long_cycle_does_not_nest),
-        cmocka_unit_test(shrinking_forgets_entries_that_were_owed_a_hook),
-        cmocka_unit_test(rebinding_cancels_a_hook_that_was_owed),
-        cmocka_unit_test(a_marking_takes_no_entry_of_one_long_past),
-        cmocka_unit_test(marking_nests_only_as_deep_as_the_dependencies),
-        cmocka_unit_test(a_nested_batch_leaves_the_outer_call_its_matches),
+        ON_A_MAP(any_call_continues_any_cascade),
+        ON_A_MAP(an_eviction_counts_its_cascade),
+        ON_A_MAP(marking_one_key_does_not_end_a_cascade),
+        ON_A_MAP(work_queued_outside_waits_for_its_own_kind),
+        ON_A_MAP(each_entry_gets_its_own_hook_and_context),
+        ON_A_MAP(a_context_on_the_hooks_stack_is_used_in_time),
+        ON_A_MAP(a_call_without_a_hook_steals_no_match),
+        ON_A_MAP(a_hooks_entry_outlasts_its_eviction),
+        ON_A_MAP(the_same_hook_resumes_with_its_new_context),
+        ON_A_MAP(a_retry_from_a_deeper_frame_finishes),
+        ON_A_MAP(a_far_deeper_call_finishes_a_deep_cascade),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

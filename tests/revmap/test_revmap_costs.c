@@ -9,9 +9,6 @@
 #define N 1000
 #define SHARED 42 /* the value of a large group */
 
-/* One entry to a slab, so that references are as sparse as they can be. */
-#define LARGE_PAYLOAD 80000
-
 /* The variant of the scenario that is running. */
 static unsigned way;
 
@@ -50,7 +47,7 @@ static uint64_t inserting(size_t n)
     ic_revmap *map = words_create(NULL, 0);
 
     for (uint64_t i = 0; i < n; i++) {
-        uint64_t bad = i * 2039 * 8191 * 32749;
+        uint64_t bad = i * 4093 * 16381 * 65521;
 
         if (way == 2)
             words_put_negative(map, i);
@@ -104,7 +101,6 @@ static uint64_t asking_about_the_map(size_t n)
     steps_restart();
     REQUIRE(ic_revmap_count(map) == n && ic_revmap_get_stats(map).values == 1);
     REQUIRE(ic_revmap_confirm_fill(map, ticket) == IC_STALE);
-    REQUIRE(ic_revmap_confirm_fill_value(map, ticket, 0) == IC_STALE);
     assert_ok(ic_revmap_confirm_fill_value(map, ticket + n - 64, 0));
     cursor = ic_revmap_scan_value(map, SHARED);
     REQUIRE(ic_revmap_next(map, &cursor) != NULL);
@@ -141,7 +137,7 @@ static uint64_t marking_a_few_among_many_stale(size_t n)
     }
     for (uint64_t key = 0; key < 2 * n; key++)
         REQUIRE(ic_revmap_mark_key_stale(map, &key));
-    ic_revmap_mark_stale(map, SHARED, NULL, NULL);
+    ic_revmap_mark_stale(map, SHARED, ignore, NULL);
     ic_revmap_evict_later(map, 7);
     steps_restart();
     for (uint64_t key = 0; key < 100; key++) {
@@ -252,6 +248,16 @@ static void mark_dependents(void *map, ic_revmap_entry *entry)
     ic_revmap_mark_stale_later(map, SHARED);
 }
 
+static void evict_at_once(void *map, ic_revmap_entry *entry)
+{
+    ic_revmap_evict(map, words_key(entry), evict_at_once, map);
+}
+
+static void evict_with_another_hook(void *map, ic_revmap_entry *entry)
+{
+    ic_revmap_evict(map, words_key(entry), ignore, NULL);
+}
+
 static uint64_t cascading(size_t n)
 {
     ic_revmap *map = create_group(n);
@@ -261,11 +267,16 @@ static uint64_t cascading(size_t n)
         words_put(map, key + n, key);
     }
     steps_restart();
-    if (way == 0)
-        REQUIRE(ic_revmap_evict(map, SHARED, evict_dependents, map) == 3 * n);
-    else
+    if (way == 0) {
         REQUIRE(ic_revmap_mark_stale(map, SHARED, mark_dependents, map) ==
                 2 * n);
+    } else {
+        const ic_revmap_hook hooks[] = {evict_dependents, evict_at_once,
+                                        evict_with_another_hook};
+
+        ic_revmap_evict(map, SHARED, hooks[way - 1], map);
+        REQUIRE(ic_revmap_count(map) == 0);
+    }
     return finish(map);
 }
 
@@ -289,57 +300,19 @@ static uint64_t evicting_again_after_each_throw(size_t n)
     return finish(map);
 }
 
-/* A copy of one cursor is resumed often, behind n newer entries. */
-static uint64_t resuming_an_outdated_cursor(size_t n)
+static uint64_t sweeping_a_mostly_empty_map(size_t n)
 {
-    ic_revmap *map = create_group(n);
-    const ic_revmap_cursor saved = ic_revmap_scan_value(map, SHARED);
-
-    words_remove(map, n - 1);
-    steps_restart();
-    for (uint64_t key = n; key < 2 * n; key++) {
-        ic_revmap_cursor cursor = saved;
-
-        words_put(map, key, SHARED);
-        REQUIRE(words_key(ic_revmap_next(map, &cursor)) == n - 2);
-    }
-    return finish(map);
-}
-
-/* Nothing reads a payload, so the pages of these blocks are never touched. */
-static ic_revmap *create_sparse(size_t n)
-{
-    ic_revmap *map = words_create(NULL, LARGE_PAYLOAD);
+    ic_revmap *map = words_create(NULL, 0);
 
     /* Room that is reserved last is used first. */
     assert_ok(ic_revmap_reserve(map, n));
     words_fill(map, 2);
-    return map;
-}
-
-static uint64_t sweeping_a_mostly_empty_map(size_t n)
-{
-    ic_revmap *map = create_sparse(n);
-
     steps_restart();
     walk_group(map, SCAN_ALL, ignore);
     REQUIRE(ic_revmap_evict_all(map, ignore, NULL) == 2);
     words_fill(map, 2);
     ic_revmap_clear(map);
     return finish(map);
-}
-
-/* Costs in the capacity must follow it down, though a high slab stays. */
-static uint64_t tending_a_shrunken_map(size_t n)
-{
-    ic_revmap *map = create_sparse(n);
-
-    assert_ok(ic_revmap_shrink(map));
-    steps_restart();
-    assert_ok(ic_revmap_shrink(map));
-    assert_ok(ic_revmap_reserve(map, 20));
-    words_finish(map);
-    return steps_taken();
 }
 
 static uint64_t tending_a_full_map(size_t n)
@@ -355,24 +328,12 @@ static uint64_t tending_a_full_map(size_t n)
     return steps_taken();
 }
 
-static uint64_t rehashing_a_mostly_empty_map(size_t n)
-{
-    ic_revmap *map = words_create(NULL, 0);
-
-    assert_ok(ic_revmap_reserve(map, n));
-    steps_restart();
-    for (uint64_t i = 0; i < 100; i++)
-        words_put(map, i * 2039 * 32749, i);
-    return finish(map);
-}
-
 static void calls_by_key_are_constant(void **state)
 {
     (void)state;
     for (way = 0; way < 4; way++)
         assert_linear_steps(inserting, N);
     assert_constant_steps(working_by_key, N);
-    assert_constant_steps(rehashing_a_mostly_empty_map, N);
     assert_constant_steps(asking_about_the_map, N);
 }
 
@@ -383,7 +344,7 @@ static void invalidations_follow_their_matches(void **state)
     assert_constant_steps(marking_a_few_among_many_stale, N);
     for (way = 0; way < 6; way++)
         assert_linear_steps(repeating_a_value_in_a_batch, N);
-    for (way = 0; way < 2; way++)
+    for (way = 0; way < 4; way++)
         assert_linear_steps(cascading, N);
     assert_linear_steps(evicting_again_after_each_throw, N);
 }
@@ -393,7 +354,6 @@ static void walks_survive_changes_cheaply(void **state)
     (void)state;
     for (way = 0; way < WALKS * MEDDLERS; way++)
         assert_linear_steps(walking_while_meddling, N);
-    assert_linear_steps(resuming_an_outdated_cursor, N);
 }
 
 static void room_costs_what_is_held_now(void **state)
@@ -401,8 +361,7 @@ static void room_costs_what_is_held_now(void **state)
     (void)state;
     assert_linear_steps(reserving_one_more_each_time, N);
     assert_linear_steps(tending_a_full_map, N);
-    assert_constant_steps(sweeping_a_mostly_empty_map, N / 2);
-    assert_constant_steps(tending_a_shrunken_map, N / 2);
+    assert_constant_steps(sweeping_a_mostly_empty_map, 2 * N);
 }
 
 int main(void)

@@ -261,7 +261,7 @@ static void an_impossible_reserve_changes_nothing(void **state)
                      IC_TOO_LARGE);
     assert_int_equal(ic_revmap_reserve(map, IC_REVMAP_MAX_ENTRIES),
                      IC_NO_MEMORY);
-    assert_int_equal(ic_revmap_reserve(map, 100000000), IC_NO_MEMORY);
+    assert_int_equal(ic_revmap_reserve(map, 200000000), IC_NO_MEMORY);
     assert_int_equal(faulty.live_bytes, bytes);
     assert_int_equal(ic_revmap_count(map), 100);
     words_finish(map);
@@ -274,15 +274,13 @@ static void fill(ic_revmap *map, uint64_t key, uint64_t relation,
                  void (*meanwhile)(ic_revmap *))
 {
     ic_revmap_ticket ticket = ic_revmap_begin_fill(map);
+    ic_status status;
 
     if (meanwhile != NULL)
         meanwhile(map);
-    if (ic_revmap_confirm_fill(map, ticket) != IC_OK)
-        return;
-    if (relation != 0)
-        words_put(map, key, relation);
-    else
-        words_put_negative(map, key);
+    status = ic_revmap_store(map, ticket, &key,
+                             relation != 0 ? &relation : NULL, NULL, NULL);
+    assert_int_equal(status, meanwhile != NULL ? IC_STALE : IC_OK);
 }
 
 static void evict_42(ic_revmap *map)
@@ -489,7 +487,7 @@ static void a_stale_entry_stays_readable(void **state)
 
 typedef struct arena {
     size_t used;
-    uint64_t words[8192];
+    uint64_t words[16384];
 } arena;
 
 static void *arena_allocate(void *context, size_t size)

@@ -26,7 +26,8 @@ static void every_short_script_with_colliding_hashes(void **state)
     run_every_script(MAX_SCRIPT, 0);
     run_every_script(4, 2);
     run_every_script(4, 5);
-    run_every_script(3, 14);
+    run_every_script(3, 7);
+    run_every_script(3, 30);
 }
 
 static void ten_million_entries(void **state)
@@ -39,7 +40,7 @@ static void ten_million_entries(void **state)
     for (uint64_t i = 0; i < count; i++) {
         words_put(map, i << 14, i / 2);
         if (i + 1 >= 90000)
-            REQUIRE(ic_revmap_get_stats(map).bytes <= 72 * (i + 1));
+            REQUIRE(ic_revmap_get_stats(map).bytes <= 69 * (i + 1));
     }
     stats = ic_revmap_get_stats(map);
     assert_int_equal(stats.values, count / 2);
@@ -83,7 +84,7 @@ static void a_hundred_million_operations_of_churn(void **state)
 
 static void growth_ends_whole_at_a_ceiling(void **state)
 {
-    faulty_allocator faulty = {.ceiling = ONE_GB_CEILING / 8};
+    faulty_allocator faulty = {.ceiling = ONE_GB_CEILING / 32};
     ic_revmap *map = words_create(&faulty, 0);
     ic_revmap_cursor cursor = ic_revmap_scan(map);
     const ic_revmap_entry *entry;

@@ -11,6 +11,9 @@
 /* Keeps the glue of two extensions apart; before 16 nothing else does. */
 #define ICPG_API IC_API
 
+/* The least `history`, for a map that only indexes the server's own cache. */
+#define ICPG_NO_FILLS 1
+
 /*
  * An allocator on `context`. Running out of memory is an ERROR, as with
  * palloc, and leaves the object whole. Blocks may exceed 1 GB. Resetting or

@@ -57,17 +57,13 @@ void icpg_relfilenumber_store(icpg_relfilenumber_cache *cache, Oid tablespace,
                               ic_revmap_ticket ticket)
 {
     uint64 key = file_key(tablespace, filenumber);
-    ic_status status;
-
-    if (ic_revmap_confirm_fill(cache->map, ticket) != IC_OK)
-        return;
-    if (OidIsValid(relid))
-        status = ic_revmap_insert(cache->map, &key, relid, NULL);
-    else
-        status = ic_revmap_insert_negative(cache->map, &key, NULL);
+    uint64 value = relid;
+    ic_status status =
+        ic_revmap_store(cache->map, ticket, &key,
+                        OidIsValid(relid) ? &value : NULL, NULL, NULL);
 
     /* A nested fill may have stored the same answer first. */
-    if (status != IC_EXISTS)
+    if (status != IC_STALE && status != IC_EXISTS)
         icpg_check(status, "add to the relfilenumber cache");
 }
 

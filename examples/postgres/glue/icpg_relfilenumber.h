@@ -40,7 +40,7 @@ extern ICPG_API Oid icpg_relfilenumber_get(icpg_relfilenumber_cache *cache,
 
 /*
  * The two halves of get, for a caller whose lookup is not a function. A miss
- * gives a ticket; store ignores an answer if an invalidation came after that.
+ * gives a ticket; store ignores an answer that an invalidation has overtaken.
  */
 extern ICPG_API bool
 icpg_relfilenumber_find(const icpg_relfilenumber_cache *cache, Oid tablespace,

@@ -22,7 +22,8 @@ void icpg_reverse_bind(icpg_reverse *index, const void *key, Oid oid)
 
 bool icpg_reverse_prepare(icpg_reverse *index, HTAB *table)
 {
-    ic_revmap_options options = {.key_size = index->key_size};
+    ic_revmap_options options = {.key_size = index->key_size,
+                                 .history = ICPG_NO_FILLS};
     HASH_SEQ_STATUS all;
     const void *entry;
 

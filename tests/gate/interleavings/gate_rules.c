@@ -230,7 +230,7 @@ exploration explore_gate(const gate_scenario *scenario)
                      .survives = survives,
                      .accepts = accepts,
                      .in_bounds = in_bounds};
-    ic_gate_options options = {.capacity = scenario->capacity};
+    ic_gate_options options = {.capacity = scenario->capacity, .seed = 1};
     memory start = {{0}};
     ic_gate *gate;
 

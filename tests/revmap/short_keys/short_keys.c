@@ -16,6 +16,7 @@ int main(int argc, char **argv)
         return 1;
     failed = ic_revmap_insert(map, &oid, 1, NULL) != IC_OK ||
              ic_revmap_find(map, &oid) == NULL ||
+             ic_revmap_store(map, 0, &oid, NULL, NULL, NULL) != IC_STALE ||
              !ic_revmap_mark_key_stale(map, &oid) ||
              ic_revmap_rebind(map, &oid, 2) != IC_OK ||
              ic_revmap_remove(map, &oid) != IC_OK;

@@ -147,10 +147,9 @@ void icpg_plan_removed(icpg_plan_index *index, dlist_node *entry)
 
 static void build(icpg_plan_index *index, dlist_head *list)
 {
-    ic_depmap_options options = {
-        .allocator = icpg_try_allocator(TopMemoryContext),
-        .history = 1 /* The least: the server guards its own fills. */
-    };
+    ic_depmap_options options = {.allocator =
+                                     icpg_try_allocator(TopMemoryContext),
+                                 .history = ICPG_NO_FILLS};
     dlist_iter iter;
 
     if (ic_depmap_create(&options, &index->map) == IC_OK)

@@ -18,7 +18,8 @@ static bool record(Oid relid, SubTransactionId subid)
     if (touched == NULL) {
         ic_revmap_options options = {.allocator =
                                          icpg_try_allocator(TopMemoryContext),
-                                     .key_size = sizeof(Oid)};
+                                     .key_size = sizeof(Oid),
+                                     .history = ICPG_NO_FILLS};
 
         if (ic_revmap_create(&options, &touched) != IC_OK)
             return false;
