@@ -41,9 +41,8 @@ typedef struct ic_internal_revmap_head {
     size_t key_size;
     uint64_t valid_from; /* the least stamp of a valid entry */
     ic_internal_table values;
-    uint32_t negatives;     /* the newest, or 0 */
-    uint32_t evictions_due; /* entries matched, and not yet removed */
-    uint32_t marks_due;     /* entries marked, whose hook has yet to run */
+    uint32_t negatives; /* the newest, or 0 */
+    uint32_t queued[2]; /* entries: by markings, and by evictions */
     ic_internal_history history;
 } ic_internal_revmap_head;
 
@@ -135,8 +134,8 @@ static inline size_t ic_internal_revmap_notify(ic_revmap *map, uint64_t value,
     uint32_t other_work;
 
     ic_internal_history_record(&head->history, value);
-    other_work = head->negatives | head->evictions_due |
-                 (hook != NULL ? head->marks_due : 0);
+    other_work = head->negatives | head->queued[true] |
+                 (hook != NULL ? head->queued[false] : 0);
     if (IC_INTERNAL_LIKELY(other_work == 0)) {
         if (IC_INTERNAL_LIKELY(
                 !ic_internal_table_may_have(&head->values, value)))

@@ -1,4 +1,4 @@
-/* growth.h - the one rule by which arrays grow. */
+/* growth.h - the rule by which arrays outside a pool grow. */
 #ifndef INVALCORE_SRC_GROWTH_H
 #define INVALCORE_SRC_GROWTH_H
 

@@ -6,6 +6,9 @@
 #include "table.h"
 
 #define IC_HISTORY_DEFAULT_LENGTH 1024
+
+/* So many repeats among so many samples show that some words are hot. */
+#define IC_HISTORY_REPEATS 8
 #define IC_HISTORY_SAMPLES 64
 
 /* So many of a fill's words are hashed at once, on the stack. */
@@ -100,26 +103,25 @@ ic_history ic_internal_history_start(void *storage, size_t length,
                         .seed = seed};
 }
 
-/*
- * Whether an eighth of a sample of a half are repeats. The sample is spread
- * evenly but follows no period. Its hash has no seed, since it decides which
- * fills are refused.
- */
-static bool ic_history_is_repetitive(const uint64_t *half, size_t length)
+/* Whether a sample of a half, spread evenly but to no period, has repeats. */
+static bool ic_history_is_repetitive(const ic_history *history, uint64_t start)
 {
-    size_t samples = length < IC_HISTORY_SAMPLES ? length : IC_HISTORY_SAMPLES;
-    size_t gap = length / samples, jitter = 0, repeats = 0;
-    uint32_t met[256] = {0}; /* hashes, by their top byte */
+    const uint64_t *half = &history->recent[start & history->mask];
+    size_t length = ic_history_length(history);
+    size_t count = length < IC_HISTORY_SAMPLES ? length : IC_HISTORY_SAMPLES;
+    size_t gap = length / count;
+    uint64_t words[IC_HISTORY_SAMPLES];
+    uint32_t buckets[8 * IC_HISTORY_SAMPLES], links[IC_HISTORY_SAMPLES];
+    ic_word_set sample = {
+        ic_table_over(buckets, 8 * (uint32_t)count, history->seed), words,
+        links};
 
-    for (size_t i = 0; i < samples; jitter += ++i) {
-        uint64_t word = half[i * gap + (jitter & (gap - 1))];
-        uint32_t hash =
-            (uint32_t)(word * IC_INTERNAL_HASH_MULTIPLIER >> 32) | 1;
+    for (size_t i = 0; i < count; i++) {
+        size_t jitter = (size_t)(i * i * IC_INTERNAL_HASH_MULTIPLIER >> 40);
 
-        repeats += met[hash >> 24] == hash;
-        met[hash >> 24] = hash;
+        words[i] = half[i * gap + (jitter & (gap - 1))];
     }
-    return repeats * 8 >= samples;
+    return count - ic_word_set_fill(&sample, count) >= IC_HISTORY_REPEATS;
 }
 
 /* Move the half that starts at time `start` to the older words. */
@@ -157,8 +159,7 @@ void ic_internal_history_turn(ic_history *history)
 
     if (newer <= history->horizon)
         return;
-    if (ic_history_is_repetitive(&history->recent[newer & history->mask],
-                                 length))
+    if (ic_history_is_repetitive(history, newer))
         ic_history_keep(history, newer - length);
     else
         history->horizon = newer;

@@ -7,8 +7,8 @@
  * move to a list of older ones, which has the latest `length` distinct words
  * with their last times. So repeats take no place there.
  *
- * That step is skipped if a sample finds no repeat in the other half. That half
- * then fills the history by itself, and the horizon moves up to its start.
+ * That step is skipped if a sample of the other half finds no hot words. That
+ * half then fills the history by itself, and the horizon moves up to its start.
  */
 #ifndef INVALCORE_SRC_HISTORY_H
 #define INVALCORE_SRC_HISTORY_H
@@ -24,8 +24,7 @@ IC_API size_t ic_internal_history_size(size_t length);
 IC_API ic_history ic_internal_history_start(void *storage, size_t length,
                                             uint64_t seed);
 
-/* True if one of `count` words was recorded since `ticket`, or may have been.
- */
+/* Whether one of `count` words may have been recorded since `ticket`. */
 IC_API bool ic_internal_history_has(const ic_history *history, uint64_t ticket,
                                     const uint64_t *words, size_t count);
 

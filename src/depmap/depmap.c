@@ -191,16 +191,6 @@ static void ic_depmap_outdate(ic_depmap *map, uint64_t owner)
         ic_depmap_invalidate(map, owner);
 }
 
-static bool ic_depmap_is_stale_value(const ic_depmap *map, uint64_t value)
-{
-    uint32_t owner;
-
-    if (!map->options.cascade || map->head.stale == 0)
-        return false;
-    owner = ic_depmap_find_owner(map, value);
-    return owner != IC_NONE && map->owners[owner].first == IC_DEPMAP_STALE;
-}
-
 /* Make stale an owner that has read a stale one, and its own dependents. */
 static void ic_depmap_taint(ic_depmap *map, uint32_t owner)
 {
@@ -237,15 +227,18 @@ ic_status ic_depmap_replace(ic_depmap *map, uint64_t owner,
     if (node == IC_NONE) {
         node = ic_depmap_new_owner(map, owner);
     } else {
+        bool was_stale = map->owners[node].first == IC_DEPMAP_STALE;
+
         ic_depmap_strip(map, node);
-        ic_depmap_outdate(map, owner);
+        if (!was_stale)
+            ic_depmap_outdate(map, owner);
     }
     ic_depmap_move(map, node, IC_DEPMAP_IDLE);
     link = &map->owners[node].first;
     for (size_t i = 0; i < count; i++) {
         uint32_t value, edge;
 
-        if (ic_depmap_is_stale_value(map, values[i])) {
+        if (ic_depmap_stale_owner(map, values[i]) != IC_NONE) {
             ic_depmap_taint(map, node);
             break;
         }
@@ -298,7 +291,7 @@ ic_status ic_depmap_add(ic_depmap *map, uint64_t owner, uint64_t value)
         return ic_depmap_replace(map, owner, &value, 1);
     if (map->owners[node].first == IC_DEPMAP_STALE)
         return IC_OK;
-    if (ic_depmap_is_stale_value(map, value)) {
+    if (ic_depmap_stale_owner(map, value) != IC_NONE) {
         ic_depmap_taint(map, node);
         return IC_OK;
     }
@@ -343,7 +336,7 @@ static void ic_depmap_transplant(ic_depmap *map, uint32_t from, uint32_t to)
  */
 static void ic_depmap_unlink(ic_depmap *map, ic_depmap_place place)
 {
-    bool far = place.position == IC_DEPMAP_NEAR_EDGES;
+    bool is_far = place.position == IC_DEPMAP_NEAR_EDGES;
     uint32_t *link = place.link;
     uint32_t spare;
 
@@ -353,14 +346,14 @@ static void ic_depmap_unlink(ic_depmap *map, ic_depmap_place place)
     if (*link == IC_NONE)
         link = place.link;
     spare = *link;
-    if (far)
+    if (is_far)
         ic_depmap_drop_pair(map, place.edge);
     ic_depmap_leave_value(map, map->edges[place.edge]);
     *link = map->edges[spare].sibling;
     if (spare != place.edge) {
         ic_depmap_drop_pair(map, spare);
         ic_depmap_transplant(map, spare, place.edge);
-        if (far)
+        if (is_far)
             ic_depmap_add_pair(map, place.edge);
     }
     ic_pool_free(&map->edge_pool, spare, &map->edges[spare].sibling);
@@ -384,10 +377,13 @@ ic_status ic_depmap_remove(ic_depmap *map, uint64_t owner, uint64_t value)
 ic_status ic_depmap_forget(ic_depmap *map, uint64_t owner)
 {
     uint32_t node = ic_depmap_find_owner(map, owner);
+    bool was_stale =
+        node != IC_NONE && map->owners[node].first == IC_DEPMAP_STALE;
 
     if (node != IC_NONE)
         ic_depmap_remove_owner(map, node);
-    ic_depmap_outdate(map, owner);
+    if (!was_stale)
+        ic_depmap_outdate(map, owner);
     return node != IC_NONE ? IC_OK : IC_NOT_FOUND;
 }
 
@@ -502,7 +498,7 @@ ic_status ic_depmap_confirm_fill(const ic_depmap *map, ic_depmap_ticket ticket,
         return IC_STALE;
     /* A stale owner enters the history only when it leaves the queue. */
     for (size_t i = 0; i < count; i++)
-        if (ic_depmap_is_stale_value(map, values[i]))
+        if (ic_depmap_stale_owner(map, values[i]) != IC_NONE)
             return IC_STALE;
     return IC_OK;
 }

@@ -141,6 +141,18 @@ static inline uint32_t ic_depmap_find_pair(const ic_depmap *map, uint32_t owner,
                          ic_depmap_pair_word(owner, value));
 }
 
+/* With cascades, the stale owner that a value names; otherwise IC_NONE. */
+static inline uint32_t ic_depmap_stale_owner(const ic_depmap *map,
+                                             uint64_t value)
+{
+    uint32_t owner;
+
+    if (!map->options.cascade || map->head.stale == 0)
+        return IC_NONE;
+    owner = ic_depmap_find_owner(map, value);
+    return map->owners[owner].first == IC_DEPMAP_STALE ? owner : IC_NONE;
+}
+
 /* A node for a `key` that has none. There must be room. */
 static IC_ALWAYS_INLINE uint32_t ic_depmap_new_node(ic_table *table,
                                                     ic_members members,

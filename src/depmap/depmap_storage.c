@@ -215,6 +215,13 @@ ic_status ic_internal_depmap_make_room(ic_depmap *map, uint32_t owner,
 
     if (count > IC_DEPMAP_MAX_COUNT)
         return IC_TOO_LARGE;
+    /* A replacement ends at another owner that is stale. */
+    for (size_t i = 0; i < count; i++) {
+        uint32_t stale = ic_depmap_stale_owner(map, values[i]);
+
+        if (stale != IC_NONE && stale != owner)
+            count = i;
+    }
     /* How many are new is known only once they fit, so double the guess. */
     while ((tally = ic_depmap_count_values(map, values, count)).read < count) {
         ic_depmap_counts guess = {

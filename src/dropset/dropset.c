@@ -218,9 +218,11 @@ ic_status ic_dropset_init(void *storage, size_t size,
 
     set = storage;
     set->capacity = (uint32_t)ic_dropset_capacity(options);
-    set->seed = ic_choose_seed(options != NULL ? options->seed : 0, set);
+    set->seed = options != NULL ? options->seed : 0;
+    /* No secret is needed here, where a collision costs one look at a chain. */
     set->filter.multiplier =
         IC_DROPSET_FILTER_MULTIPLIER ^ (uint32_t)(ic_hash(set->seed, 0) << 1);
+    set->seed = ic_choose_seed(set->seed, set);
     sizing = ic_dropset_sizing_for(set->capacity);
     set->filter.words = (uint64_t *)storage + IC_DROPSET_HEADER_BYTES / 8;
     set->buckets =

@@ -1,9 +1,9 @@
 /* revmap_check.c - the audit. Walks are bounded, so damage cannot hang it. */
-#include "revmap_internal.h"
+#include "revmap_queue.h"
 
 /* What the walks have met. */
 typedef struct ic_revmap_census {
-    uint32_t entries, gone, bound, grouped, queued, doomed, marked;
+    uint32_t entries, gone, bound, grouped, queued[2], listed;
     uint32_t hook_users[IC_REVMAP_HOOKS];
 } ic_revmap_census;
 
@@ -64,16 +64,10 @@ static const char *ic_revmap_check_entry(const ic_revmap *map, uint32_t slot,
     const ic_revmap_entry *entry = ic_revmap_at(map, slot);
 
     met->entries++;
-    if (ic_revmap_is_gone(entry)) {
-        met->gone++;
-        return NULL;
-    }
-    met->bound += entry->internal_stamp != 0;
-    met->queued += ic_revmap_has(entry, IC_REVMAP_QUEUED);
-    if (ic_revmap_has(entry, IC_REVMAP_DOOMED))
-        met->doomed++;
-    else
-        met->marked += ic_revmap_has(entry, IC_REVMAP_QUEUED);
+    met->gone += ic_revmap_is_gone(entry);
+    met->bound += ic_revmap_serial(entry) != 0;
+    met->queued[false] += ic_revmap_has(entry, IC_REVMAP_MARKED);
+    met->queued[true] += ic_revmap_has(entry, IC_REVMAP_DOOMED);
     if (!ic_revmap_has(entry, IC_REVMAP_NEWEST))
         return NULL;
     if (slot != (ic_revmap_has(entry, IC_REVMAP_NEGATIVE)
@@ -91,14 +85,15 @@ static const char *ic_revmap_check_queue(const ic_revmap *map,
              slot != IC_NONE; previous = slot,
                       slot = ic_revmap_at(map, slot)->internal_queued_next) {
             if (!ic_revmap_is_live(map, slot) ||
-                !ic_revmap_has(ic_revmap_at(map, slot), IC_REVMAP_QUEUED) ||
+                !ic_revmap_has(ic_revmap_at(map, slot),
+                               IC_REVMAP_MARKED | IC_REVMAP_DOOMED) ||
                 *ic_revmap_queued_previous(map, slot) != previous)
                 return "the queue is broken";
-            met->queued--;
+            met->listed++;
             met->hook_users[ic_revmap_hook_of(ic_revmap_at(map, slot))]++;
         }
-    if (met->queued != 0 || met->doomed != map->head.evictions_due ||
-        met->marked != map->head.marks_due ||
+    if (met->listed != met->queued[false] + met->queued[true] ||
+        memcmp(met->queued, map->head.queued, sizeof met->queued) != 0 ||
         memcmp(met->hook_users, map->queue.hook_users,
                sizeof met->hook_users) != 0)
         return "the queue does not add up to its counts";
@@ -124,7 +119,7 @@ const char *ic_revmap_check(const ic_revmap *map)
     if (fault != NULL)
         return fault;
     if (met.entries != map->pool.count || met.grouped != met.bound ||
- met.entries - met.gone != map->head.keys.count)
+        met.entries - met.gone != map->head.keys.count)
         return "the entries do not add up to the counts";
     return ic_revmap_check_queue(map, &met);
 }

@@ -1,8 +1,7 @@
 /* revmap_entries.c - finding, inserting, rebinding and removing entries. */
-#include "revmap_internal.h"
+#include "revmap_queue.h"
 
-/* The end is not mixed, so that a number which counts upwards there stays so.
- */
+/* The end is not mixed, so that a number there stays evenly spaced. */
 IC_NOINLINE uint64_t ic_internal_revmap_fold_key(const ic_revmap *map,
                                                  const void *key)
 {
@@ -95,9 +94,9 @@ static IC_ALWAYS_INLINE void ic_revmap_leave(ic_revmap *map, uint32_t slot,
     ic_table *values = &map->head.values;
     uint32_t older = entry->internal_older;
 
-    if (IC_UNLIKELY(ic_revmap_has(entry, IC_REVMAP_QUEUED | IC_REVMAP_DOOMED)))
-        ic_internal_revmap_settle(map, slot);
-    if (entry->internal_stamp == 0)
+    if (IC_UNLIKELY(ic_revmap_has(entry, IC_REVMAP_MARKED | IC_REVMAP_DOOMED)))
+        ic_revmap_dequeue(map, slot);
+    if (!ic_revmap_has(entry, IC_REVMAP_VALUED | IC_REVMAP_NEGATIVE))
         return;
     if (!ic_revmap_has(entry, IC_REVMAP_NEWEST))
         ic_revmap_at(map, entry->internal_newer)->internal_older = older;
@@ -191,12 +190,15 @@ static ic_status ic_revmap_move(ic_revmap *map, const void *key, uint64_t kind,
 {
     uint32_t slot = ic_internal_revmap_slot_of(map, key);
     ic_revmap_entry *entry;
+    uint64_t held;
 
     if (slot == IC_NONE)
         return IC_NOT_FOUND;
     entry = ic_revmap_at(map, slot);
+    held = entry->internal_stamp & IC_REVMAP_HELD;
     ic_revmap_leave(map, slot, entry);
     ic_revmap_bind(map, slot, entry, kind, value);
+    entry->internal_stamp |= held;
     return IC_OK;
 }
 
@@ -240,18 +242,17 @@ void ic_internal_revmap_unlink(ic_revmap *map, uint32_t slot)
 {
     ic_revmap_entry *entry = ic_revmap_at(map, slot);
 
-    ic_revmap_unlink(map, slot, entry);
+    if (ic_revmap_is_gone(entry))
+        ic_revmap_dequeue(map, slot);
+    else
+        ic_revmap_unlink(map, slot, entry);
     entry->internal_stamp &= IC_REVMAP_NEGATIVE;
-    entry->internal_stamp |= IC_REVMAP_GONE;
 }
 
 void ic_internal_revmap_remove(ic_revmap *map, uint32_t slot)
 {
-    ic_revmap_entry *entry = ic_revmap_at(map, slot);
-
-    if (!ic_revmap_is_gone(entry))
-        ic_revmap_unlink(map, slot, entry);
-    ic_revmap_free(map, slot, entry);
+    ic_internal_revmap_unlink(map, slot);
+    ic_revmap_free(map, slot, ic_revmap_at(map, slot));
 }
 
 size_t ic_internal_revmap_discard(ic_revmap *map, uint64_t value)

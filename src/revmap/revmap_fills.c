@@ -4,7 +4,7 @@
  * The history has both the values that were invalidated and the hashes of the
  * keys that changed. A hash that equals a value only refuses one fill too many.
  */
-#include "revmap_internal.h"
+#include "revmap_queue.h"
 
 static uint64_t ic_revmap_key_hash(const ic_revmap *map, const void *key)
 {
@@ -12,8 +12,7 @@ static uint64_t ic_revmap_key_hash(const ic_revmap *map, const void *key)
                          map->head.key_size);
 }
 
-/* The clock just after a value was last recorded. That costs a value nothing.
- */
+/* The clock just after a value was last recorded. */
 static uint64_t ic_revmap_value_changed(const ic_revmap *map)
 {
     uint64_t now = map->head.history.clock;
@@ -65,6 +64,15 @@ static bool ic_revmap_is_overtaken(const ic_revmap *map,
     return ic_internal_history_has(&map->head.history, ticket, words, count);
 }
 
+/* A mark that no call has a hook for may wait for ever, so it does not count.
+ */
+static bool ic_revmap_awaits_hook(const ic_revmap_entry *entry)
+{
+    return ic_revmap_hook_of(entry) != 0 ||
+           (ic_revmap_has(entry, IC_REVMAP_DOOMED) &&
+            !ic_revmap_has(entry, IC_REVMAP_EVICTING));
+}
+
 ic_status ic_revmap_store(ic_revmap *map, ic_revmap_ticket ticket,
                           const void *key, const uint64_t *value,
                           const void *payload, ic_revmap_entry **result)
@@ -77,7 +85,7 @@ ic_status ic_revmap_store(ic_revmap *map, ic_revmap_ticket ticket,
     status = value != NULL ? ic_revmap_insert(map, key, *value, &entry)
                            : ic_revmap_insert_negative(map, key, &entry);
     if (status == IC_EXISTS && !ic_revmap_reads_valid(map, entry)) {
-        if (ic_internal_revmap_awaits_hook(map, entry))
+        if (ic_revmap_awaits_hook(entry))
             return IC_STALE;
         status = value != NULL ? ic_revmap_rebind(map, key, *value)
                                : ic_revmap_rebind_negative(map, key);

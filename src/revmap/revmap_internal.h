@@ -9,21 +9,18 @@
 #include "../base/poison.h"
 #include "../base/pool.h"
 
-/* An entry's stamp, from its lowest bit up. An unbound entry's is 0. */
+/* An entry's stamp, from its lowest bit up. The serial is 0 if it is unbound.
+ */
 #define IC_REVMAP_VALUED UINT64_C(0x1)
 #define IC_REVMAP_NEGATIVE UINT64_C(0x2)
-#define IC_REVMAP_NEWEST UINT64_C(0x4) /* of its group */
-#define IC_REVMAP_SWEPT UINT64_C(0x8)  /* it and all older ones are stale */
-#define IC_REVMAP_QUEUED UINT64_C(0x10)
-#define IC_REVMAP_DOOMED UINT64_C(0x20)   /* an eviction has matched it */
-#define IC_REVMAP_EVICTING UINT64_C(0x40) /* and has called its hook */
-#define IC_REVMAP_HOOK_STEP                          \
-    UINT64_C(0x80) /* which hook a queued one awaits \
-                    */
+#define IC_REVMAP_NEWEST UINT64_C(0x4)    /* of its group */
+#define IC_REVMAP_SWEPT UINT64_C(0x8)     /* it and all older ones are stale */
+#define IC_REVMAP_MARKED UINT64_C(0x10)   /* queued by a marking */
+#define IC_REVMAP_DOOMED UINT64_C(0x20)   /* queued by an eviction */
+#define IC_REVMAP_EVICTING UINT64_C(0x40) /* which has called its hook */
+#define IC_REVMAP_HELD UINT64_C(0x80)     /* a hook may be reading it */
+#define IC_REVMAP_HOOK_STEP UINT64_C(0x100)
 #define IC_REVMAP_SERIAL_STEP (IC_REVMAP_HOOK_STEP * IC_REVMAP_HOOKS)
-
-/* With no serial: an entry that is evicted, but kept for a hook to read. */
-#define IC_REVMAP_GONE IC_REVMAP_EVICTING
 
 /*
  * This lies above the serial, so that one comparison with `valid_from` catches
@@ -44,6 +41,7 @@
 enum {
     IC_REVMAP_ANY_MARKING = 1, /* for the next such call, whatever its hook */
     IC_REVMAP_ANY_EVICTION,
+    IC_REVMAP_SPENT,   /* their eviction has called its hook */
     IC_REVMAP_BY_HOOK, /* for the next call with that hook */
     IC_REVMAP_BY_LEVEL = IC_REVMAP_BY_HOOK + IC_REVMAP_HOOKS,
     IC_REVMAP_SECTIONS = IC_REVMAP_BY_LEVEL + IC_REVMAP_NESTING + 1
@@ -59,8 +57,7 @@ typedef struct ic_revmap_level {
     uintptr_t frame;
     ic_revmap_hook hook;
     void *context;
-    uint32_t slot; /* of the hook's entry */
-    bool evicts;
+    size_t credit; /* its entries that nested calls have removed */
 } ic_revmap_level;
 
 typedef struct ic_revmap_queue {
@@ -101,10 +98,10 @@ IC_API void ic_internal_revmap_release_slabs(ic_revmap *map);
 IC_API uint32_t ic_internal_revmap_live_from(const ic_revmap *map,
                                              uint32_t slot);
 
-/* revmap_entries.c: take an entry out of the map, leaving it GONE. */
+/* revmap_entries.c: take an entry out of the map, but keep its slot. */
 IC_API void ic_internal_revmap_unlink(ic_revmap *map, uint32_t slot);
 
-/* Free an entry's slot, unlinking it first unless it is GONE. */
+/* Unlink an entry, and free its slot. */
 IC_API void ic_internal_revmap_remove(ic_revmap *map, uint32_t slot);
 
 /* The word of a key of any size. */
@@ -117,13 +114,6 @@ IC_API uint32_t ic_internal_revmap_slot_of(const ic_revmap *map,
 
 /* revmap_fills.c: tell the fills under way that `key` has changed. */
 IC_API void ic_internal_revmap_note_key(ic_revmap *map, const void *key);
-
-/* revmap_invalidate.c: cancel whatever is due to a queued or doomed entry. */
-IC_API void ic_internal_revmap_settle(ic_revmap *map, uint32_t slot);
-
-/* Whether some hook counts on finding the entry as it is. */
-IC_API bool ic_internal_revmap_awaits_hook(const ic_revmap *map,
-                                           const ic_revmap_entry *entry);
 
 static inline ic_revmap_entry *ic_revmap_at(const ic_revmap *map, uint32_t slot)
 {
@@ -160,15 +150,11 @@ static inline uint64_t ic_revmap_serial(const ic_revmap_entry *entry)
     return entry->internal_stamp & (IC_REVMAP_FRESH - IC_REVMAP_SERIAL_STEP);
 }
 
+/* Whether an entry has been evicted, and only its slot is kept for a hook. */
 static inline bool ic_revmap_is_gone(const ic_revmap_entry *entry)
 {
-    return (entry->internal_stamp & ~IC_REVMAP_NEGATIVE) == IC_REVMAP_GONE;
-}
-
-static inline unsigned ic_revmap_hook_of(const ic_revmap_entry *entry)
-{
-    return (unsigned)(entry->internal_stamp / IC_REVMAP_HOOK_STEP %
-                      IC_REVMAP_HOOKS);
+    return ic_revmap_has(entry, IC_REVMAP_EVICTING) &&
+           ic_revmap_serial(entry) == 0;
 }
 
 static inline bool ic_revmap_reads_valid(const ic_revmap *map,

@@ -18,101 +18,24 @@
  * After a throw, a call from a deeper frame only seems to be nested. So no call
  * uses a context from an outer level, unless it was given the same itself.
  */
-#include "revmap_internal.h"
+#include "revmap_queue.h"
 
 typedef struct ic_revmap_call {
     bool evicts;
-    bool drains;
-    bool queues; /* if not, matches are removed or marked at once */
+    bool later; /* it only queues */
     ic_revmap_hook hook;
     void *context;
-    uintptr_t frame;
     uint32_t depth;       /* how many levels seem to be around it */
     uint32_t section;     /* where it queues */
     unsigned hook_number; /* 0 if it has no hook, or the numbers ran out */
-    size_t count;         /* entries that it has removed, or marked */
+    size_t count;         /* its result */
 } ic_revmap_call;
 
-/* The queue */
-
-static void ic_revmap_push(ic_revmap *map, uint32_t slot, uint32_t section)
+/* Calls that must nest beyond the limit share one last level. */
+static uint32_t ic_revmap_level_at(uint32_t depth)
 {
-    uint32_t *first = &map->queue.firsts[section];
-
-    ic_revmap_at(map, slot)->internal_queued_next = *first;
-    *ic_revmap_queued_previous(map, slot) = section;
-    if (*first != IC_NONE)
-        *ic_revmap_queued_previous(map, *first) = slot;
-    *first = slot;
+    return depth < IC_REVMAP_NESTING ? depth : IC_REVMAP_NESTING;
 }
-
-static void ic_revmap_pull(ic_revmap *map, uint32_t slot)
-{
-    uint32_t previous = *ic_revmap_queued_previous(map, slot);
-    uint32_t next = ic_revmap_at(map, slot)->internal_queued_next;
-
-    if (previous < IC_REVMAP_SECTIONS)
-        map->queue.firsts[previous] = next;
-    else
-        ic_revmap_at(map, previous)->internal_queued_next = next;
-    if (next != IC_NONE)
-        *ic_revmap_queued_previous(map, next) = previous;
-}
-
-void ic_internal_revmap_settle(ic_revmap *map, uint32_t slot)
-{
-    ic_revmap_entry *entry = ic_revmap_at(map, slot);
-    unsigned hook = ic_revmap_hook_of(entry);
-
-    if (ic_revmap_has(entry, IC_REVMAP_DOOMED))
-        map->head.evictions_due--;
-    else
-        map->head.marks_due--;
-    if (ic_revmap_has(entry, IC_REVMAP_QUEUED)) {
-        ic_revmap_pull(map, slot);
-        map->queue.hook_users[hook]--;
-    }
-    entry->internal_stamp &=
-        ~(IC_REVMAP_QUEUED | IC_REVMAP_DOOMED | hook * IC_REVMAP_HOOK_STEP);
-}
-
-/* Queue a stale entry for `call`, in place of whatever was due to it. */
-static void ic_revmap_enqueue(ic_revmap *map, const ic_revmap_call *call,
-                              uint32_t slot)
-{
-    ic_revmap_entry *entry = ic_revmap_at(map, slot);
-
-    if (ic_revmap_has(entry, IC_REVMAP_QUEUED | IC_REVMAP_DOOMED))
-        ic_internal_revmap_settle(map, slot);
-    if (call->evicts)
-        map->head.evictions_due++;
-    else
-        map->head.marks_due++;
-    entry->internal_stamp |= IC_REVMAP_QUEUED |
-                             (call->evicts ? IC_REVMAP_DOOMED : 0) |
-                             call->hook_number * IC_REVMAP_HOOK_STEP;
-    entry->internal_context.pointer = call->context;
-    map->queue.hooks[call->hook_number] = call->hook;
-    map->queue.hook_users[call->hook_number]++;
-    ic_revmap_push(map, slot, call->section);
-}
-
-/* The number that queued entries have for `hook`, else a free one, else 0. */
-static unsigned ic_revmap_number_hook(const ic_revmap_queue *queue,
-                                      ic_revmap_hook hook)
-{
-    unsigned spare = 0;
-
-    for (unsigned number = 1; number < IC_REVMAP_HOOKS; number++) {
-        if (queue->hooks[number] == hook)
-            return number;
-        if (spare == 0 && queue->hook_users[number] == 0)
-            spare = number;
-    }
-    return spare;
-}
-
-/* Levels */
 
 /* How many levels have a frame above `frame`. The stack grows downwards. */
 static uint32_t ic_revmap_depth_at(const ic_revmap_queue *queue,
@@ -120,7 +43,8 @@ static uint32_t ic_revmap_depth_at(const ic_revmap_queue *queue,
 {
     uint32_t depth = queue->depth;
 
-    while (depth > 0 && queue->levels[depth - 1].frame <= frame)
+    while (depth > 0 &&
+           queue->levels[ic_revmap_level_at(depth - 1)].frame <= frame)
         depth--;
     return depth;
 }
@@ -133,43 +57,14 @@ static uint32_t ic_revmap_waiting_section(unsigned hook_number, bool evicts)
     return evicts ? IC_REVMAP_ANY_EVICTION : IC_REVMAP_ANY_MARKING;
 }
 
-/* Remove an entry, but keep its slot while some level's hook may read it. */
-static void ic_revmap_evict_slot(ic_revmap *map, uint32_t slot)
-{
-    for (uint32_t level = 0; level < map->queue.depth; level++)
-        if (map->queue.levels[level].slot == slot) {
-            if (!ic_revmap_is_gone(ic_revmap_at(map, slot)))
-                ic_internal_revmap_unlink(map, slot);
-            return;
-        }
-    ic_internal_revmap_remove(map, slot);
-}
-
-/* Whether an eviction has no more to do for `slot` than to free it. */
-static bool ic_revmap_is_spent(const ic_revmap *map, uint32_t slot)
-{
-    return ic_revmap_is_live(map, slot) &&
-           ic_revmap_has(ic_revmap_at(map, slot), IC_REVMAP_EVICTING);
-}
-
-/* Wind up the levels from `depth` on, which a longjmp has left. */
+/* Wind up the levels beyond `depth`, which a longjmp has left. */
 static void ic_revmap_abandon(ic_revmap *map, uint32_t depth)
 {
-    static const ic_revmap_call removal = {.evicts = true,
-                                           .section = IC_REVMAP_ANY_EVICTION};
-    ic_revmap_queue *queue = &map->queue;
+    while (map->queue.depth > depth) {
+        uint32_t level = ic_revmap_level_at(--map->queue.depth), slot;
 
-    while (queue->depth > depth) {
-        uint32_t level = --queue->depth;
-        uint32_t slot = queue->levels[level].slot;
-
-        if (ic_revmap_is_spent(map, slot)) {
-            if (ic_revmap_is_gone(ic_revmap_at(map, slot)))
-                ic_revmap_evict_slot(map, slot);
-            else
-                ic_revmap_enqueue(map, &removal, slot);
-        }
-        while ((slot = queue->firsts[IC_REVMAP_BY_LEVEL + level]) != IC_NONE) {
+        while ((slot = map->queue.firsts[IC_REVMAP_BY_LEVEL + level]) !=
+               IC_NONE) {
             const ic_revmap_entry *entry = ic_revmap_at(map, slot);
 
             ic_revmap_pull(map, slot);
@@ -181,117 +76,123 @@ static void ic_revmap_abandon(ic_revmap *map, uint32_t depth)
     }
 }
 
-/* Calls that are nested further than the rule allows share one last level. */
-static uint32_t ic_revmap_level_of(const ic_revmap_call *call)
-{
-    return call->depth < IC_REVMAP_NESTING ? call->depth : IC_REVMAP_NESTING;
-}
-
-/* Whether a call should leave its hooks to the one around it. */
+/* Whether a call at `frame` should leave its hooks to the one around it. */
 static bool ic_revmap_is_too_deep(const ic_revmap_queue *queue,
-                                  const ic_revmap_call *call)
+                                  const ic_revmap_call *call, uintptr_t frame)
 {
-    uintptr_t around, context = (uintptr_t)call->context;
+    uintptr_t around;
 
     if (call->depth < IC_REVMAP_NESTING || call->hook_number == 0)
         return false;
-    around = queue->levels[call->depth - 1].frame;
+    around = queue->levels[ic_revmap_level_at(call->depth - 1)].frame;
     /* A local of the calling hook would be gone by then. */
-    if (context >= call->frame && context < around)
+    if (ic_is_local(call->context, frame, around))
         return false;
     /* One step longer than all the others is likelier to follow a throw. */
-    return around - call->frame <= queue->levels[0].frame - around;
+    return around - frame <= queue->levels[0].frame - around;
 }
 
-/* Start a call, which if `later` only queues. */
-static ic_revmap_call ic_revmap_begin(ic_revmap *map, uintptr_t frame,
-                                      bool evicts, bool later,
-                                      ic_revmap_hook hook, void *context)
+/* Work out where a call at `frame` stands, and so what it is to do. */
+static void ic_revmap_begin(ic_revmap *map, ic_revmap_call *call,
+                            uintptr_t frame)
 {
-    ic_revmap_call call = {.evicts = evicts,
-                           .queues = later || hook != NULL,
-                           .hook = hook,
-                           .context = context,
-                           .frame = frame,
-                           .depth = ic_revmap_depth_at(&map->queue, frame)};
+    ic_revmap_queue *queue = &map->queue;
+    uint32_t around;
 
-    ic_revmap_abandon(map, call.depth);
-    if (later && call.depth > 0 &&
-        map->queue.levels[call.depth - 1].evicts == evicts) {
-        call.hook = map->queue.levels[call.depth - 1].hook;
-        call.context = map->queue.levels[call.depth - 1].context;
+    call->depth = ic_revmap_depth_at(queue, frame);
+    around = ic_revmap_level_at(call->depth - 1);
+    ic_revmap_abandon(map, call->depth);
+    if (call->later && call->depth > 0) {
+        call->hook = queue->levels[around].hook;
+        call->context = queue->levels[around].context;
     }
-    if (call.hook != NULL)
-        call.hook_number = ic_revmap_number_hook(&map->queue, call.hook);
-    call.drains = !later && !ic_revmap_is_too_deep(&map->queue, &call);
-    if (call.drains)
-        call.section = IC_REVMAP_BY_LEVEL + ic_revmap_level_of(&call);
-    else if (call.depth > 0)
-        call.section = IC_REVMAP_BY_LEVEL + call.depth - 1;
+    if (call->hook != NULL)
+        call->hook_number = ic_revmap_number_hook(queue, call->hook);
+    call->later |= ic_revmap_is_too_deep(queue, call, frame);
+    if (!call->later)
+        call->section = IC_REVMAP_BY_LEVEL + ic_revmap_level_at(call->depth);
+    else if (call->depth > 0)
+        call->section = IC_REVMAP_BY_LEVEL + around;
     else
-        call.section = ic_revmap_waiting_section(0, evicts);
-    return call;
+        call->section = ic_revmap_waiting_section(0, call->evicts);
 }
 
-bool ic_internal_revmap_awaits_hook(const ic_revmap *map,
-                                    const ic_revmap_entry *entry)
-{
-    if (!ic_revmap_has(entry, IC_REVMAP_QUEUED) ||
-        ic_revmap_has(entry, IC_REVMAP_EVICTING))
-        return false;
-    /* A mark that no call has a hook for may wait for ever, so not for that. */
-    return ic_revmap_has(entry, IC_REVMAP_DOOMED) ||
-           ic_revmap_hook_of(entry) != 0 ||
-           ic_revmap_depth_at(&map->queue, IC_FRAME()) > 0;
-}
-
-/* Matching. Each step says whether to go on to older entries of the group. */
-
-static bool ic_revmap_mark(ic_revmap *map, ic_revmap_call *call, uint32_t slot)
+/* Make an entry stale and queue it, unless the call has no hook for it. */
+static bool ic_revmap_defer(ic_revmap *map, const ic_revmap_call *call,
+                            uint32_t slot)
 {
     ic_revmap_entry *entry = ic_revmap_at(map, slot);
-    bool was_valid = ic_revmap_reads_valid(map, entry);
 
     entry->internal_stamp &= ~IC_REVMAP_FRESH;
-    call->count += was_valid;
-    if (was_valid && call->queues)
-        ic_revmap_enqueue(map, call, slot);
-    return was_valid;
+    if (call->hook == NULL && !call->later)
+        return false;
+    ic_revmap_enqueue(map, slot, call->section, call->evicts,
+                      call->hook_number);
+    map->queue.hooks[call->hook_number] = call->hook;
+    entry->internal_context.pointer = call->context;
+    return true;
 }
 
-/*
- * Whether an eviction should take a doomed entry over. It may if the call that
- * doomed it is gone, and need not if draining would reach the entry anyway.
- */
+/* Remove an entry, but keep its slot while a hook may be reading it. */
+static void ic_revmap_evict_slot(ic_revmap *map, uint32_t slot)
+{
+    ic_revmap_entry *entry = ic_revmap_at(map, slot);
+
+    if (map->queue.depth == 0 || !ic_revmap_has(entry, IC_REVMAP_HELD)) {
+        ic_internal_revmap_remove(map, slot);
+        return;
+    }
+    ic_internal_revmap_unlink(map, slot);
+    entry->internal_stamp |= IC_REVMAP_EVICTING | IC_REVMAP_HELD;
+    ic_revmap_enqueue(map, slot, IC_REVMAP_SPENT, true, 0);
+}
+
+/* Whether an eviction takes an entry that another has doomed. */
 static bool ic_revmap_takes_over(const ic_revmap_call *call,
                                  const ic_revmap_entry *entry)
 {
-    bool same_hook =
-        call->hook_number != 0 && call->hook_number == ic_revmap_hook_of(entry);
-
-    if (!call->drains)
+    if (call->later)
         return false;
     if (ic_revmap_has(entry, IC_REVMAP_EVICTING))
         return true;
+    /* The other call has thrown. Draining reaches what has the same hook. */
     if (call->depth == 0)
-        return !same_hook;
-    return same_hook && entry->internal_context.pointer != call->context;
+        return call->hook_number == 0 ||
+               call->hook_number != ic_revmap_hook_of(entry);
+    /* It may have, if this is a second try at its value. */
+    return call->hook != NULL && ic_revmap_has(entry, IC_REVMAP_VALUED) &&
+           call->depth < IC_REVMAP_NESTING;
 }
 
+/* Match an entry for an eviction. False if it is left to another. */
 static bool ic_revmap_doom(ic_revmap *map, ic_revmap_call *call, uint32_t slot)
 {
-    ic_revmap_entry *entry = ic_revmap_at(map, slot);
+    const ic_revmap_entry *entry = ic_revmap_at(map, slot);
 
     if (ic_revmap_has(entry, IC_REVMAP_DOOMED) &&
         !ic_revmap_takes_over(call, entry))
         return false;
-    entry->internal_stamp &= ~IC_REVMAP_FRESH;
-    if (call->queues)
-        ic_revmap_enqueue(map, call, slot);
-    else
+    if (ic_revmap_defer(map, call, slot)) {
+        call->count += call->later; /* or else once it is removed */
+    } else {
         ic_revmap_evict_slot(map, slot);
-    /* A call that drains counts those that it queues as it removes them. */
-    call->count += !call->queues || !call->drains;
+        call->count++;
+    }
+    return true;
+}
+
+/* Match an entry for a marking. False if all older ones are stale. */
+static bool ic_revmap_mark(ic_revmap *map, ic_revmap_call *call, uint32_t slot)
+{
+    ic_revmap_entry *entry = ic_revmap_at(map, slot);
+
+    if (ic_revmap_has(entry, IC_REVMAP_SWEPT))
+        return false;
+    entry->internal_stamp |= IC_REVMAP_SWEPT;
+    if (ic_revmap_reads_valid(map, entry)) {
+        ic_revmap_defer(map, call, slot);
+        call->count++;
+    }
     return true;
 }
 
@@ -299,182 +200,206 @@ static void ic_revmap_match_group(ic_revmap *map, ic_revmap_call *call,
                                   uint32_t slot)
 {
     while (slot != IC_NONE) {
-        ic_revmap_entry *entry = ic_revmap_at(map, slot);
-        uint32_t older = entry->internal_older;
+        uint32_t older = ic_revmap_at(map, slot)->internal_older;
 
-        if (call->evicts) {
-            if (!ic_revmap_doom(map, call, slot))
-                return;
-        } else {
-            if (ic_revmap_has(entry, IC_REVMAP_SWEPT))
-                return;
-            entry->internal_stamp |= IC_REVMAP_SWEPT;
-            ic_revmap_mark(map, call, slot);
-        }
+        if (!(call->evicts ? ic_revmap_doom : ic_revmap_mark)(map, call, slot))
+            return;
         slot = older;
     }
 }
 
-/* Draining */
+/* Its own frame, so that any later call from the same place is above it. */
+static IC_NOINLINE size_t ic_revmap_call_hook(ic_revmap *map, uint32_t depth,
+                                              ic_revmap_hook hook,
+                                              void *context,
+                                              ic_revmap_entry *entry)
+{
+    ic_revmap_level *level = &map->queue.levels[ic_revmap_level_at(depth)];
+    ic_revmap_level sharer = *level;
+    size_t credit;
 
-/* An entry from another call whose hook this one can run, or IC_NONE. */
+    *level = (ic_revmap_level){IC_FRAME(), hook, context, 0};
+    map->queue.depth = depth + 1;
+    hook(context, entry);
+    ic_revmap_abandon(map, depth + 1);
+    credit = level->credit;
+    *level = sharer;
+    map->queue.depth = depth;
+    return credit;
+}
+
+/* Run a queued entry's hook. Returns whether the entry was then removed. */
+static bool ic_revmap_finish(ic_revmap *map, ic_revmap_call *call,
+                             uint32_t slot, ic_revmap_hook hook, void *context)
+{
+    ic_revmap_entry *entry = ic_revmap_at(map, slot);
+    uint64_t held_outside = entry->internal_stamp & IC_REVMAP_HELD;
+    bool was_present;
+
+    if (hook != NULL && !ic_revmap_has(entry, IC_REVMAP_EVICTING)) {
+        size_t credit;
+
+        if (ic_revmap_has(entry, IC_REVMAP_DOOMED)) {
+            ic_revmap_enqueue(map, slot, IC_REVMAP_SPENT, true, 0);
+            entry->internal_stamp |= IC_REVMAP_EVICTING;
+        } else {
+            ic_revmap_dequeue(map, slot);
+        }
+        entry->internal_stamp |= IC_REVMAP_HELD;
+        credit = ic_revmap_call_hook(map, call->depth, hook, context, entry);
+        call->count += call->evicts ? credit : 0;
+        if (!ic_revmap_is_live(map, slot))
+            return false;
+        entry = ic_revmap_at(map, slot);
+        entry->internal_stamp &= ~IC_REVMAP_HELD | held_outside;
+        if (!ic_revmap_has(entry, IC_REVMAP_EVICTING))
+            return false;
+    }
+    was_present = !ic_revmap_is_gone(entry);
+    ic_revmap_evict_slot(map, slot);
+    return was_present;
+}
+
+/* The first entry that no call under way is to finish, and this one can. */
 static uint32_t ic_revmap_left_over(const ic_revmap *map,
                                     const ic_revmap_call *call)
 {
     const uint32_t *firsts = map->queue.firsts;
-    uint32_t slot = firsts[ic_revmap_waiting_section(0, call->evicts)];
+    uint32_t slot = IC_NONE;
 
-    if (call->hook == NULL)
-        return call->evicts ? slot : IC_NONE;
-    if (slot == IC_NONE)
+    if (call->evicts || call->hook != NULL)
+        slot = firsts[ic_revmap_waiting_section(0, call->evicts)];
+    if (slot == IC_NONE && call->hook != NULL)
         slot = firsts[IC_REVMAP_BY_HOOK +
                       ic_revmap_number_hook(&map->queue, call->hook)];
-    for (uint32_t level = ic_revmap_level_of(call);
-         slot == IC_NONE && level-- > 0;) {
-        const ic_revmap_entry *entry;
-
-        if (firsts[IC_REVMAP_BY_LEVEL + level] == IC_NONE)
-            continue;
-        entry = ic_revmap_at(map, firsts[IC_REVMAP_BY_LEVEL + level]);
-        if (map->queue.hooks[ic_revmap_hook_of(entry)] == call->hook &&
-            entry->internal_context.pointer == call->context)
-            slot = firsts[IC_REVMAP_BY_LEVEL + level];
-    }
+    if (slot == IC_NONE && call->evicts && call->depth == 0)
+        slot = firsts[IC_REVMAP_SPENT];
     return slot;
 }
 
-/* Its own frame, so that every call from the same caller is found above it. */
-static IC_NOINLINE void ic_revmap_call_hook(ic_revmap *map,
-                                            const ic_revmap_call *call,
-                                            uint32_t slot, ic_revmap_hook hook,
-                                            void *context)
+/* Finish one entry that the call owes, or has found. False if there is none. */
+static bool ic_revmap_drain_one(ic_revmap *map, ic_revmap_call *call)
 {
     ic_revmap_queue *queue = &map->queue;
-    ic_revmap_entry *entry = ic_revmap_at(map, slot);
-    uint32_t level = ic_revmap_level_of(call);
-    ic_revmap_level sharer = queue->levels[level];
-    bool evicts = ic_revmap_has(entry, IC_REVMAP_DOOMED);
+    uint32_t own = ic_revmap_level_at(call->depth), slot;
 
-    ic_internal_revmap_settle(map, slot);
-    if (evicts) {
-        entry->internal_stamp |= IC_REVMAP_DOOMED | IC_REVMAP_EVICTING;
-        map->head.evictions_due++;
-    }
-    queue->levels[level] =
-        (ic_revmap_level){IC_FRAME(), hook, context, slot, evicts};
-    queue->depth = level + 1;
-    hook(context, entry);
-    ic_revmap_abandon(map, level + 1);
-    queue->levels[level] = sharer;
-    queue->depth = call->depth;
-}
+    /* Its own level, and then any around it, which may have thrown. */
+    for (uint32_t level = own + 1; call->hook != NULL && level-- > 0;) {
+        ic_revmap_hook hook = call->hook;
+        void *context = call->context;
+        const ic_revmap_entry *entry;
 
-/* Run the hook of a queued entry, and remove it if that is still due. */
-static void ic_revmap_finish(ic_revmap *map, ic_revmap_call *call,
-                             uint32_t slot, ic_revmap_hook hook, void *context)
-{
-    if (hook != NULL && !ic_revmap_is_spent(map, slot)) {
-        ic_revmap_call_hook(map, call, slot, hook, context);
-        if (!ic_revmap_is_spent(map, slot))
-            return;
+        if ((slot = queue->firsts[IC_REVMAP_BY_LEVEL + level]) == IC_NONE)
+            continue;
+        entry = ic_revmap_at(map, slot);
+        if (ic_revmap_hook_of(entry) != 0) {
+            hook = queue->hooks[ic_revmap_hook_of(entry)];
+            context = entry->internal_context.pointer;
+        }
+        if (level == own) {
+            bool removed = ic_revmap_finish(map, call, slot, hook, context);
+
+            call->count += removed && call->evicts;
+            return true;
+        }
+        if (ic_revmap_hook_of(entry) != 0 && hook == call->hook &&
+            context == call->context) {
+            bool removed = ic_revmap_finish(map, call, slot, hook, context);
+
+            queue->levels[level].credit += removed;
+            return true;
+        }
     }
-    call->count += call->evicts && !ic_revmap_is_gone(ic_revmap_at(map, slot));
-    ic_revmap_evict_slot(map, slot);
+    if ((slot = ic_revmap_left_over(map, call)) == IC_NONE)
+        return false;
+    if (ic_revmap_finish(map, call, slot, call->hook, call->context))
+        call->count += call->evicts;
+    return true;
 }
 
 static size_t ic_revmap_drain(ic_revmap *map, ic_revmap_call *call)
 {
-    while (call->drains) {
-        ic_revmap_hook hook = call->hook;
-        void *context = call->context;
-        uint32_t slot =
-            hook != NULL ? map->queue.firsts[call->section] : IC_NONE;
-
-        if (slot == IC_NONE) {
-            slot = ic_revmap_left_over(map, call);
-            if (slot == IC_NONE)
-                break;
-        } else if (ic_revmap_hook_of(ic_revmap_at(map, slot)) != 0) {
-            hook = map->queue.hooks[ic_revmap_hook_of(ic_revmap_at(map, slot))];
-            context = ic_revmap_at(map, slot)->internal_context.pointer;
-        }
-        ic_revmap_finish(map, call, slot, hook, context);
-    }
+    while (!call->later && ic_revmap_drain_one(map, call))
+        continue;
     return call->count;
 }
 
-/* The calls */
-
 /* Invalidate `count` values, which are in the history already. */
-static size_t ic_revmap_invalidate(ic_revmap *map, const uint64_t *values,
-                                   size_t count, bool evicts, bool later,
-                                   ic_revmap_hook hook, void *context)
+static size_t ic_revmap_invalidate(ic_revmap *map, ic_revmap_call *call,
+                                   const uint64_t *values, size_t count)
 {
-    ic_revmap_call call =
-        ic_revmap_begin(map, IC_FRAME(), evicts, later, hook, context);
+    /* ic_revmap_evict_later() only marks negative entries. */
+    ic_revmap_call marking = {.evicts = false};
+    ic_revmap_call *on_negatives =
+        call->later && call->evicts ? &marking : call;
 
-    ic_revmap_match_group(map, &call, map->head.negatives);
-    if (later && evicts)
-        call.count = 0; /* that call counts the entries of its value alone */
+    ic_revmap_begin(map, call, IC_FRAME());
+    ic_revmap_match_group(map, on_negatives, map->head.negatives);
     for (size_t i = 0; i < count; i++)
         if (ic_internal_table_may_have(&map->head.values, values[i]))
-            ic_revmap_match_group(map, &call, ic_revmap_newest(map, values[i]));
-    return ic_revmap_drain(map, &call);
+            ic_revmap_match_group(map, call, ic_revmap_newest(map, values[i]));
+    return ic_revmap_drain(map, call);
 }
 
 size_t ic_internal_revmap_invalidate(ic_revmap *map, uint64_t value,
                                      bool evicts, ic_revmap_hook hook,
                                      void *context)
 {
-    return ic_revmap_invalidate(map, &value, 1, evicts, false, hook, context);
+    ic_revmap_call call = {.evicts = evicts, .hook = hook, .context = context};
+
+    return ic_revmap_invalidate(map, &call, &value, 1);
 }
 
-static size_t ic_revmap_invalidate_batch(ic_revmap *map, const uint64_t *values,
-                                         size_t count, bool evicts,
-                                         ic_revmap_hook hook, void *context)
+static size_t ic_revmap_record_and_invalidate(ic_revmap *map,
+                                              ic_revmap_call call,
+                                              const uint64_t *values,
+                                              size_t count)
 {
     IC_ASSERT(values != NULL || count == 0);
-    if (count == 0)
-        return 0;
     for (size_t i = 0; i < count; i++)
         ic_internal_history_record(&map->head.history, values[i]);
-    return ic_revmap_invalidate(map, values, count, evicts, false, hook,
-                                context);
+    return count > 0 ? ic_revmap_invalidate(map, &call, values, count) : 0;
 }
 
 size_t ic_revmap_evict_batch(ic_revmap *map, const uint64_t *values,
                              size_t count, ic_revmap_hook hook, void *context)
 {
-    return ic_revmap_invalidate_batch(map, values, count, true, hook, context);
+    ic_revmap_call call = {.evicts = true, .hook = hook, .context = context};
+
+    return ic_revmap_record_and_invalidate(map, call, values, count);
 }
 
 size_t ic_revmap_mark_stale_batch(ic_revmap *map, const uint64_t *values,
                                   size_t count, ic_revmap_hook hook,
                                   void *context)
 {
-    return ic_revmap_invalidate_batch(map, values, count, false, hook, context);
+    ic_revmap_call call = {.hook = hook, .context = context};
+
+    return ic_revmap_record_and_invalidate(map, call, values, count);
 }
 
 size_t ic_revmap_evict_later(ic_revmap *map, uint64_t value)
 {
-    ic_internal_history_record(&map->head.history, value);
-    return ic_revmap_invalidate(map, &value, 1, true, true, NULL, NULL);
+    ic_revmap_call call = {.evicts = true, .later = true};
+
+    return ic_revmap_record_and_invalidate(map, call, &value, 1);
 }
 
 size_t ic_revmap_mark_stale_later(ic_revmap *map, uint64_t value)
 {
-    ic_internal_history_record(&map->head.history, value);
-    return ic_revmap_invalidate(map, &value, 1, false, true, NULL, NULL);
+    ic_revmap_call call = {.later = true};
+
+    return ic_revmap_record_and_invalidate(map, call, &value, 1);
 }
 
 size_t ic_revmap_evict_all(ic_revmap *map, ic_revmap_hook hook, void *context)
 {
-    ic_revmap_call call =
-        ic_revmap_begin(map, IC_FRAME(), true, false, hook, context);
+    ic_revmap_call call = {.evicts = true, .hook = hook, .context = context};
+    uint32_t slot = IC_NONE;
 
     ic_history_void(&map->head.history);
-    for (uint32_t slot = IC_NONE;
-         (slot = ic_internal_revmap_live_from(map, slot + 1)) != IC_NONE;)
+    ic_revmap_begin(map, &call, IC_FRAME());
+    while ((slot = ic_internal_revmap_live_from(map, slot + 1)) != IC_NONE)
         if (ic_revmap_serial(ic_revmap_at(map, slot)) != 0)
             ic_revmap_doom(map, &call, slot);
     return ic_revmap_drain(map, &call);
@@ -482,12 +407,14 @@ size_t ic_revmap_evict_all(ic_revmap *map, ic_revmap_hook hook, void *context)
 
 bool ic_revmap_mark_key_stale(ic_revmap *map, const void *key)
 {
-    ic_revmap_call call =
-        ic_revmap_begin(map, IC_FRAME(), false, true, NULL, NULL);
+    ic_revmap_call call = {.later = true};
     uint32_t slot = ic_internal_revmap_slot_of(map, key);
 
     ic_internal_revmap_note_key(map, key);
-    return slot != IC_NONE && ic_revmap_mark(map, &call, slot);
+    if (slot == IC_NONE || !ic_revmap_reads_valid(map, ic_revmap_at(map, slot)))
+        return false;
+    ic_revmap_begin(map, &call, IC_FRAME());
+    return ic_revmap_defer(map, &call, slot);
 }
 
 void ic_revmap_mark_all_stale(ic_revmap *map)

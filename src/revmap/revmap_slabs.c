@@ -187,7 +187,8 @@ void ic_internal_revmap_release_slabs(ic_revmap *map)
     for (uint32_t slab = 0; slab < map->slab_count; slab++)
         ic_revmap_release_slab(map, slab);
     ic_revmap_release_directory(map);
-    map->live = NULL;
+    map->live = map->occupied = NULL;
+    map->head.slabs = NULL;
     map->slab_count = 0;
     map->first_gap = 1;
     map->pool.free = IC_NONE;

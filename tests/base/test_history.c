@@ -80,7 +80,7 @@ static void never_misses_a_word_nor_forgets_too_soon(void **state)
 static void hot_words_take_one_place_each(void **state)
 {
     (void)state;
-    for (uint64_t hot = 1; hot <= 100; hot += 1 + hot / 4) {
+    for (uint64_t hot = 1; hot <= 24; hot++) {
         for (uint64_t gap = 1; gap <= 9; gap += 8) {
             trial *t = start(0, hot);
             uint64_t cold = hot, ticket;

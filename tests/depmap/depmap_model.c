@@ -169,13 +169,15 @@ static void step_that_allocates(model *m)
             depend(m, owner, value);
         }
     } else {
+        uint64_t stale = m->stale;
+
         m->faulty.forbidden =
             (m->known & BIT(owner)) && (list.set & ~m->depends[owner]) == 0;
         if (!succeeded(
                 m, ic_depmap_replace(m->map, name, list.values, list.count)))
             return;
         strip(m, BIT(owner));
-        if (m->known & BIT(owner))
+        if (m->known & ~stale & BIT(owner))
             outdate(m, owner);
         depend(m, owner, list.set);
     }
@@ -231,11 +233,13 @@ static void step_take(model *m)
 static void step_forget(model *m)
 {
     unsigned owner = choose_key(m);
+    bool was_stale = (m->stale & BIT(owner)) != 0;
 
     REQUIRE(ic_depmap_forget(m->map, spell(m, owner)) ==
             (m->known & BIT(owner) ? IC_OK : IC_NOT_FOUND));
     forget(m, BIT(owner));
-    outdate(m, owner);
+    if (!was_stale)
+        outdate(m, owner);
 }
 
 static void step_remove(model *m)

@@ -412,8 +412,10 @@ static size_t predict(model *m, const call *c)
             r->may_go_unheard = true;
         if (!matches(c, r))
             continue;
-        if (c->evicts) {
-            expected += charge(m, c, r, EVICTION) && r->binding == VALUED;
+        if (c->evicts && c->later && r->binding == NEGATIVE) {
+            r->valid = false;
+        } else if (c->evicts) {
+            expected += charge(m, c, r, EVICTION);
         } else if (r->valid) {
             r->valid = false;
             expected++;

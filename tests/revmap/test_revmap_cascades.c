@@ -142,6 +142,32 @@ static void an_eviction_counts_its_cascade(void **state)
     assert_int_equal(deepest, 1);
 }
 
+static void a_nested_call_leaves_the_outer_one_its_count(void **state)
+{
+    (void)state;
+    step = evict_next;
+    for (uint64_t key = 0; key < 100; key++)
+        words_put(map, key, UNUSED);
+    assert_int_equal(ic_revmap_evict(map, UNUSED, follow, NULL), 100);
+}
+
+static void evict_later_and_keep(void *context, ic_revmap_entry *entry)
+{
+    evict_next_later(context, entry);
+    REQUIRE(calls < 10);
+    assert_ok(ic_revmap_rebind_negative(map, ic_revmap_key(entry)));
+}
+
+static void negative_entries_that_are_kept_end_a_cascade(void **state)
+{
+    (void)state;
+    step = evict_later_and_keep;
+    words_put_negative(map, 0);
+    words_put_negative(map, 1);
+    assert_int_equal(ic_revmap_evict(map, UNUSED, follow, NULL), 0);
+    assert_int_equal(calls, 2);
+}
+
 static void mark_next_key(void *context, ic_revmap_entry *entry)
 {
     uint64_t next = words_key(entry) + 1;
@@ -180,11 +206,15 @@ static void work_queued_outside_waits_for_its_own_kind(void **state)
 }
 
 /* More hooks than the map has numbers for. Hook n is right for key n + 20i. */
-#define TWENTY(X)                                                         \
-    X(0)                                                                  \
-    X(1)                                                                  \
-    X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) \
-        X(15) X(16) X(17) X(18) X(19)
+#define TWENTY(X) \
+    X(0)          \
+    X(1)          \
+    X(2)          \
+    X(3)          \
+    X(4)          \
+    X(5)          \
+    X(6)          \
+    X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15) X(16) X(17) X(18) X(19)
 #define DEFINE_HOOK(n)                                          \
     static void hook_##n(void *context, ic_revmap_entry *entry) \
     {                                                           \
@@ -225,13 +255,14 @@ static void each_entry_gets_its_own_hook_and_context(void **state)
     assert_in_range(deepest, 16, 40);
 }
 
+/* The last step comes round to a hook that is still running. */
 static void evict_next_with_a_local(void *context, ic_revmap_entry *entry)
 {
-    uint64_t next = words_key(entry) + 1;
+    uint64_t key = words_key(entry), next = key < 39 ? key + 1 : 20;
 
-    REQUIRE(*(uint64_t *)context == next - 1);
-    assert_int_equal(ic_revmap_evict(map, next, follow, &next), next < 40);
-    REQUIRE(!words_present(map, next));
+    REQUIRE(*(uint64_t *)context == key);
+    assert_int_equal(ic_revmap_evict(map, next, follow, &next) > 0, key != 19);
+    REQUIRE(!words_present(map, next) && words_key(entry) == key);
 }
 
 static void a_context_on_the_hooks_stack_is_used_in_time(void **state)
@@ -243,6 +274,22 @@ static void a_context_on_the_hooks_stack_is_used_in_time(void **state)
     words_fill(map, 40);
     ic_revmap_evict(map, first, follow, &first);
     assert_int_equal(calls, 40);
+}
+
+static void miss_with_a_local(void *context, ic_revmap_entry *entry)
+{
+    REQUIRE(context == NULL);
+    ic_revmap_evict(map, UNUSED, follow, &entry);
+}
+
+static void negative_entries_keep_the_first_context(void **state)
+{
+    (void)state;
+    step = miss_with_a_local;
+    for (uint64_t key = 0; key < COUNT; key++)
+        words_put_negative(map, key);
+    ic_revmap_evict(map, UNUSED, follow, NULL);
+    assert_each_heard(1);
 }
 
 static void evict_without_a_hook(void *context, ic_revmap_entry *entry)
@@ -337,6 +384,22 @@ static void the_same_hook_resumes_with_its_new_context(void **state)
     assert_int_equal(ic_revmap_count(map), 0);
 }
 
+static void mark_next_and_throw(void *context, ic_revmap_entry *entry)
+{
+    mark_next_later(context, entry);
+    longjmp(landing, 1);
+}
+
+static void a_mixed_cascade_resumes_too(void **state)
+{
+    (void)state;
+    step = mark_next_and_throw;
+    build_ring();
+    for (uint64_t value = 0; !try_to_evict(value, 0);)
+        value = UNUSED;
+    assert_each_heard(1);
+}
+
 static void throw_once(void *context, ic_revmap_entry *entry)
 {
     (void)entry;
@@ -357,6 +420,17 @@ static void a_retry_from_a_deeper_frame_finishes(void **state)
     assert_true(try_to_evict(7, 8));
     assert_each_heard(1);
     assert_int_equal(ic_revmap_count(map), 0);
+}
+
+static void any_deeper_call_with_the_same_context_finishes(void **state)
+{
+    (void)state;
+    step = throw_once;
+    for (uint64_t key = 0; key < COUNT; key++)
+        words_put(map, key, 7);
+    assert_false(try_to_evict(7, 0));
+    assert_true(try_to_evict(UNUSED, 8));
+    assert_each_heard(1);
 }
 
 static void cascade_and_throw_at_100(void *context, ic_revmap_entry *entry)
@@ -385,6 +459,11 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ON_A_MAP(any_call_continues_any_cascade),
         ON_A_MAP(an_eviction_counts_its_cascade),
+        ON_A_MAP(a_nested_call_leaves_the_outer_one_its_count),
+        ON_A_MAP(negative_entries_that_are_kept_end_a_cascade),
+        ON_A_MAP(negative_entries_keep_the_first_context),
+        ON_A_MAP(a_mixed_cascade_resumes_too),
+        ON_A_MAP(any_deeper_call_with_the_same_context_finishes),
         ON_A_MAP(marking_one_key_does_not_end_a_cascade),
         ON_A_MAP(work_queued_outside_waits_for_its_own_kind),
         ON_A_MAP(each_entry_gets_its_own_hook_and_context),

@@ -105,8 +105,8 @@ static void names_damage_to_the_queue(void **state)
            "queue is broken");
     DAMAGE(queue->firsts[IC_REVMAP_ANY_MARKING], IC_NONE, "its counts");
     DAMAGE(queue->hook_users[1], 1, "its counts");
-    DAMAGE(s->map->head.evictions_due, 1, "its counts");
-    DAMAGE(s->map->head.marks_due, 0, "its counts");
+    DAMAGE(s->map->head.queued[true], 1, "its counts");
+    DAMAGE(s->map->head.queued[false], 0, "its counts");
 }
 
 int main(void)
