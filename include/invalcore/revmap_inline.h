@@ -78,9 +78,12 @@ static inline ic_revmap_entry *ic_internal_revmap_at(const ic_revmap *map,
     return (ic_revmap_entry *)entry;
 }
 
-IC_INLINE ic_revmap_entry *ic_revmap_find_any(const ic_revmap *map,
-                                              const void *key)
+/* The entry for `key`, if its stamp is at least `least`. */
+static inline ic_revmap_entry *
+ic_internal_revmap_find(const ic_revmap *map, const void *key, uint64_t least)
 {
+    ic_revmap_entry *entry;
+
 #if defined(__GNUC__) && !defined(IC_NO_EXTENSIONS)
     const ic_internal_revmap_head *head = ic_internal_revmap_head_of(map);
     uint64_t word;
@@ -91,29 +94,30 @@ IC_INLINE ic_revmap_entry *ic_revmap_find_any(const ic_revmap *map,
         uint32_t slot;
 
         memcpy(&word, key, sizeof word);
-        slot = head->keys.buckets[ic_internal_table_hash(&head->keys, word) >>
-                                  head->keys.shift];
-        while (IC_INTERNAL_LIKELY(slot != 0)) {
-            ic_revmap_entry *entry = ic_internal_revmap_at(map, slot);
-
+        slot = head->keys.buckets[ic_internal_table_bucket(
+            &head->keys, ic_internal_table_hash(&head->keys, word), false)];
+        for (; IC_INTERNAL_LIKELY(slot != 0); slot = entry->internal_next) {
+            entry = ic_internal_revmap_at(map, slot);
             if (IC_INTERNAL_LIKELY(memcmp(entry + 1, &word, sizeof word) == 0))
-                return entry;
-            slot = entry->internal_next;
+                return entry->internal_stamp >= least ? entry : NULL;
         }
         return NULL;
     }
 #endif
-    return ic_internal_revmap_search(map, key);
+    entry = ic_internal_revmap_search(map, key);
+    return entry != NULL && entry->internal_stamp >= least ? entry : NULL;
 }
 
 IC_INLINE ic_revmap_entry *ic_revmap_find(const ic_revmap *map, const void *key)
 {
-    ic_revmap_entry *entry = ic_revmap_find_any(map, key);
+    return ic_internal_revmap_find(map, key,
+                                   ic_internal_revmap_head_of(map)->valid_from);
+}
 
-    if (entry == NULL ||
-        entry->internal_stamp < ic_internal_revmap_head_of(map)->valid_from)
-        return NULL;
-    return entry;
+IC_INLINE ic_revmap_entry *ic_revmap_find_any(const ic_revmap *map,
+                                              const void *key)
+{
+    return ic_internal_revmap_find(map, key, 0);
 }
 
 IC_INLINE const void *ic_revmap_key(const ic_revmap_entry *entry)

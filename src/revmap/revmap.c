@@ -25,6 +25,9 @@
  */
 #include "revmap_internal.h"
 
+/* Up to so many buckets, a table trades memory for speed. */
+#define IC_REVMAP_SMALL_TABLE 65536
+
 static size_t ic_revmap_size(const ic_revmap_options *options)
 {
     return (sizeof(ic_revmap) + 7) / 8 * 8 +
@@ -84,35 +87,63 @@ void ic_revmap_destroy(ic_revmap *map)
     ic_release(&options.allocator, map, 1, ic_revmap_size(&options));
 }
 
-/* The most entries for so many buckets. Small tables are sparse, for speed. */
 static uint32_t ic_revmap_most_entries(uint32_t buckets)
 {
-    return buckets < 65536 ? buckets / 2 : buckets + buckets / 8 * 3;
+    return buckets <= IC_REVMAP_SMALL_TABLE ? buckets / 2
+                                            : buckets + buckets / 8 * 3;
 }
 
-/* Small tables grow fourfold, to be rebuilt less often. */
-static uint32_t ic_revmap_buckets_for(size_t count)
+/* A small table that is `outgrown` grows fourfold, to be rebuilt less often. */
+static uint32_t ic_revmap_buckets_for(size_t count, uint32_t outgrown)
 {
-    uint32_t buckets = 16;
+    uint32_t buckets = 32;
 
-    while (ic_revmap_most_entries(buckets) < count)
-        buckets *= buckets < 65536 ? 4 : 2;
+    while (ic_revmap_most_entries(buckets) < count ||
+           (outgrown < IC_REVMAP_SMALL_TABLE && buckets < 4 * outgrown))
+        buckets *= 2;
     return buckets;
+}
+
+/* Like ic_table_resize(), but in the order of the slots, which is far quicker.
+ */
+static IC_ALWAYS_INLINE bool ic_revmap_rebuild(ic_revmap *map, bool by_value,
+                                               uint32_t buckets)
+{
+    const uint64_t leads = IC_REVMAP_NEWEST | IC_REVMAP_VALUED;
+    ic_members members = by_value ? ic_revmap_values(map) : ic_revmap_keys(map);
+    ic_table *old = by_value ? &map->head.values : &map->head.keys;
+    ic_table fresh, table;
+
+    if (old->bucket_count == buckets)
+        return true;
+    if (!ic_internal_table_allocate(old, by_value, &map->options.allocator,
+                                    buckets, &fresh))
+        return false;
+    table = fresh;
+    for (uint32_t slab = 0; slab < map->slab_count; slab++)
+        for (uint64_t live = map->live[slab]; live != 0; live &= live - 1) {
+            uint32_t slot = slab * IC_REVMAP_SLAB_SLOTS + ic_lowest_bit(live);
+            const ic_revmap_entry *entry = ic_revmap_at(map, slot);
+
+            if (by_value ? (entry->internal_stamp & leads) == leads
+                         : !ic_revmap_is_gone(entry))
+                ic_table_insert(&table, members, slot, members.link(map, slot),
+                                members.word(map, slot));
+        }
+    ic_table_release(old, by_value, &map->options.allocator);
+    *old = table;
+    return true;
 }
 
 static bool ic_revmap_resize_tables(ic_revmap *map, uint32_t buckets)
 {
-    const ic_allocator *allocator = &map->options.allocator;
-    ic_table *keys = &map->head.keys, *values = &map->head.values;
     uint32_t room = ic_revmap_most_entries(buckets);
 
     if (room < map->table_room)
         map->table_room = room;
     /* The larger request goes first, so a ceiling on size changes nothing. */
-    if ((values->bucket_count != buckets &&
-         !ic_table_resize(values, ic_revmap_values(map), allocator, buckets)) ||
-        (keys->bucket_count != buckets &&
-         !ic_table_resize(keys, ic_revmap_keys(map), allocator, buckets)))
+    if (!ic_revmap_rebuild(map, true, buckets) ||
+        !ic_revmap_rebuild(map, false, buckets))
         return false;
     map->table_room = room;
     return true;
@@ -123,7 +154,8 @@ ic_status ic_revmap_reserve(ic_revmap *map, size_t count)
     if (count > ic_internal_revmap_slabs_limit(map))
         return IC_TOO_LARGE;
     if (count > map->table_room &&
-        !ic_revmap_resize_tables(map, ic_revmap_buckets_for(count)))
+        !ic_revmap_resize_tables(
+            map, ic_revmap_buckets_for(count, map->head.keys.bucket_count)))
         return IC_NO_MEMORY;
     while (map->pool.capacity < count)
         if (!ic_internal_revmap_add_slab(map))
@@ -148,7 +180,7 @@ ic_status ic_revmap_shrink(ic_revmap *map)
     }
     return ic_internal_revmap_shrink_slabs(map) &&
                    ic_revmap_resize_tables(
-                       map, ic_revmap_buckets_for(map->pool.count))
+                       map, ic_revmap_buckets_for(map->pool.count, 0))
                ? IC_OK
                : IC_NO_MEMORY;
 }
