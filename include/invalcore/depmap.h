@@ -52,8 +52,8 @@ typedef struct ic_depmap_options {
     ic_allocator allocator; /**< Where memory comes from. */
     uint64_t seed;          /**< For the hash; 0 takes a secret one. */
     /**
-     * How many invalidated values a fill can outlast. One that is repeated
-     * often counts once. Rounded up to a power of two, at 40 bytes each; 0
+     * How many invalidated values a fill can outlast. Repeats of a few hot
+     * ones count once. Rounded up to a power of two, at 40 bytes each; 0
      * means 1,024.
      */
     size_t history;
@@ -61,7 +61,9 @@ typedef struct ic_depmap_options {
      * Owners are values too. One is invalidated in its turn, through any depth,
      * cycle or diamond, when it goes stale, is forgotten or replaced, or loses
      * an edge. An owner that is given a stale one as a value goes stale itself.
-     * Invalidating an owner's id reaches its dependents, not the owner.
+     * Invalidating an owner's id reaches its dependents, not the owner, and
+     * recording a new owner reaches nothing. Empty the queue before rebuilding,
+     * or confirm each fill: else the owners in a cycle keep each other stale.
      */
     bool cascade;
 } ic_depmap_options;

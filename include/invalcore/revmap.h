@@ -71,9 +71,9 @@ typedef struct ic_revmap_options {
     size_t payload_size; /**< Bytes of the caller's own in each entry. */
     uint64_t seed;       /**< For the hash; 0 takes a secret one. */
     /**
-     * How many invalidated values and changed keys a fill can outlast. One that
-     * is repeated often counts once. Rounded up to a power of two, at 40 bytes
-     * each; 0 means 1,024.
+     * How many invalidated values and removed or marked keys a fill can
+     * outlast. Repeats of a few hot ones count once. Rounded up to a power of
+     * two, at 40 bytes each; 0 means 1,024.
      */
     size_t history;
 } ic_revmap_options;
@@ -105,25 +105,28 @@ typedef struct ic_revmap_cursor {
  * rebinding an entry first cancels its hook, and so does evicting a marked one.
  *
  * All matches of the call read as invalid before its first hook runs. A hook
- * may call anything on the map but ic_revmap_destroy(). `entry` stays readable
- * until the hook returns, unless it is given to ic_revmap_remove() or the map
- * is cleared. Entries that a hook inserts or rebinds are not matched by the
- * call under way.
+ * may call anything on the map but ic_revmap_destroy(). `entry` stays readable,
+ * and keeps its room, until the hook returns, unless it is given to
+ * ic_revmap_remove() or the map is cleared. Entries that a hook inserts or
+ * rebinds are not matched by the call under way.
  *
  * **Cascades.** A hook may invalidate in its turn, with any hook and context,
  * and the stack stays flat. Once 16 calls are nested, another only makes its
  * matches stale and counts them, and their hooks run when the calling hook has
  * returned. So a context that a hook passes must last as long as the outermost
- * call, or else be a local variable of that hook, which makes the call nest. A
- * nested call may also run hooks that an outer one owes, if it was given the
- * same hook and context.
+ * call, or else be a local variable of that hook, which makes the call nest.
+ *
+ * An entry gets the hook of the first call to match it, but a nested eviction
+ * with a hook takes over the entries of its own value. A nested call may also
+ * run hooks for an outer one that has the same hook and context.
  *
  * **Throws.** A hook may longjmp. The other matches then stay stale, and the
  * contexts of that cascade are not used again. The next invalidation that is
- * given the same hook, for any value, runs it for them with its own context. So
- * does the next eviction to match them, with its own hook. A call from further
- * down the stack than the hook that threw cannot be told from a nested one, and
- * may leave some of that work to the next that is not.
+ * given the same hook, for any value, runs it for them with its own context. An
+ * eviction with another hook, or none, may take over those that it matches.
+ *
+ * The map learns of the throw from the first invalidation that is no deeper in
+ * the stack than the hook was. Until then each is taken for a nested one.
  */
 typedef void (*ic_revmap_hook)(void *context, ic_revmap_entry *entry);
 
@@ -302,7 +305,7 @@ IC_API bool ic_revmap_is_evicting(const ic_revmap_entry *entry);
  *
  * `hook` runs just before an entry goes, and keeps it by rebinding it.
  *
- * @return How many entries this call removed.
+ * @return How many entries went: its matches, and those queued for it.
  */
 IC_INLINE size_t ic_revmap_evict(ic_revmap *map, uint64_t value,
                                  ic_revmap_hook hook, void *context);
@@ -317,10 +320,10 @@ IC_API size_t ic_revmap_evict_all(ic_revmap *map, ic_revmap_hook hook,
                                   void *context);
 
 /**
- * The first half of ic_revmap_evict(): the matches are stale at once, and are
- * evicted later. From a hook, that hook is run for them, after it has returned.
- * Elsewhere they wait for the next eviction of any value, and get its hook.
- * O(1 + matches).
+ * The first half of ic_revmap_evict(): the entries of `value` are stale at
+ * once, and are evicted later. From a hook, that hook is run for them after it
+ * has returned. Elsewhere they wait for the next eviction of any value, and get
+ * its hook. Negative entries are only made stale. O(1 + matches).
  *
  * @return How many entries of `value` this call queued.
  */
@@ -348,7 +351,8 @@ IC_API size_t ic_revmap_mark_stale_batch(ic_revmap *map, const uint64_t *values,
 /**
  * The first half of ic_revmap_mark_stale(): the matches are stale at once, and
  * a hook runs later. From a hook, it is that hook, after it has returned.
- * Elsewhere it is that of the next marking to have one. O(1 + entries marked).
+ * Elsewhere it is that of the next marking to have one, unless the entry is
+ * stored again first. O(1 + entries marked).
  *
  * @return How many entries this call marked.
  */
@@ -380,8 +384,8 @@ IC_API ic_revmap_ticket ic_revmap_begin_fill(const ic_revmap *map);
 
 /**
  * Bind `key` to `*value`, or as negative if `value` is NULL, unless that answer
- * may have been outdated since `ticket` was taken: by a change of that key, or
- * an invalidation of that value, or for a negative answer of any value.
+ * may have been outdated since `ticket` was taken: by the removal or marking of
+ * that key, or the invalidation of that value, or if it is negative of any.
  *
  * An entry that is not valid is reused in place, so pointers into it stay good.
  * `payload_size` bytes are copied from `payload`. If that is NULL, a new entry
@@ -392,8 +396,9 @@ IC_API ic_revmap_ticket ic_revmap_begin_fill(const ic_revmap *map);
  *
  * @return IC_OK; IC_EXISTS if the key has a valid entry, which is kept;
  * IC_STALE if the answer may be outdated, the fill has outlasted the history,
- * or the key's entry is still waiting for a hook; IC_NO_MEMORY; or
- * IC_TOO_LARGE. The first two store the entry in `result`, which may be NULL.
+ * or the key's entry is waiting to be evicted or for a call's hook;
+ * IC_NO_MEMORY; or IC_TOO_LARGE. The first two store the entry in `result`,
+ * which may be NULL.
  */
 IC_API IC_NODISCARD ic_status ic_revmap_store(
     ic_revmap *map, ic_revmap_ticket ticket, const void *key,
@@ -409,7 +414,8 @@ IC_API IC_NODISCARD ic_status ic_revmap_confirm_fill(const ic_revmap *map,
 
 /**
  * The same for an answer that is to be bound to `value`. Invalidations of other
- * values do not count, but a change of any key does. It costs as a store does.
+ * values do not count, but removing or marking any key does. It costs as a
+ * store does.
  */
 IC_API IC_NODISCARD ic_status ic_revmap_confirm_fill_value(
     const ic_revmap *map, ic_revmap_ticket ticket, uint64_t value);

@@ -80,6 +80,20 @@ class Headers(unittest.TestCase):
                         capture_output=True, text=True)
                     self.assertEqual(result.returncode, 0, result.stderr)
 
+    def test_an_ignored_confirmation_draws_a_warning(self):
+        for call in ("ic_revmap_confirm_fill(map, 1)",
+                     "ic_revmap_confirm_fill_value(map, 1, 2)",
+                     "ic_revmap_store(map, 1, map, 0, 0, 0)",
+                     "ic_depmap_confirm_fill(map, 1, 0, 0)"):
+            with self.subTest(call):
+                result = subprocess.run(
+                    [os.environ["CC"], "-x", "c", "-c", "-o", os.devnull,
+                     f"-I{INCLUDE}", "-"],
+                    input="#include <invalcore/invalcore.h>\n"
+                          f"void use(void *map) {{ {call}; }}\n",
+                    capture_output=True, text=True, check=True)
+                self.assertIn("unused-result", result.stderr)
+
     def test_one_header_includes_all(self):
         everything = (INCLUDE / "invalcore" / "invalcore.h").read_text()
         self.assertEqual(
