@@ -62,7 +62,8 @@ static void drop_buffers(const ic_dropset *set)
             }
         }
     }
-    printf("read %zu of %zu descriptors\n", cursor.visited, pool.count);
+    printf("read under %zu%% of the descriptors\n",
+           100 * cursor.visited / pool.count + 1);
 }
 
 int main(void)

@@ -57,11 +57,12 @@ static inline size_t ic_internal_table_bucket(const ic_internal_table *table,
                     table->shift);
 }
 
+/* A table, as two shifts would make a miss a fifth slower. */
 static inline unsigned ic_internal_filter_bits(uint64_t hash)
 {
     static const uint16_t bits[1 << IC_INTERNAL_FILTER_BITS] = {
 #define IC_INTERNAL_ROW(n) \
-    n + 1, n + 2, n + 4, n + 8, n + 16, n + 32, n + 64, n + 128
+    (n) + 1, (n) + 2, (n) + 4, (n) + 8, (n) + 16, (n) + 32, (n) + 64, (n) + 128
         IC_INTERNAL_ROW(0x100),  IC_INTERNAL_ROW(0x200),
         IC_INTERNAL_ROW(0x400),  IC_INTERNAL_ROW(0x800),
         IC_INTERNAL_ROW(0x1000), IC_INTERNAL_ROW(0x2000),

@@ -314,8 +314,7 @@ ic_status ic_depmap_add(ic_depmap *map, uint64_t owner, uint64_t value)
     return IC_OK;
 }
 
-/* Let edge `to` stand for `from`, which has the same owner, on its value's
- * list. */
+/* Let edge `to` stand for `from`, which has the same owner. */
 static void ic_depmap_transplant(ic_depmap *map, uint32_t from, uint32_t to)
 {
     ic_depmap_edge edge = map->edges[from];

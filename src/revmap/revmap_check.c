@@ -32,10 +32,9 @@ static const char *ic_revmap_check_free_slots(const ic_revmap *map)
 static const char *ic_revmap_check_group(const ic_revmap *map, uint32_t newest,
                                          ic_revmap_census *met)
 {
-    const ic_revmap_entry *newer = ic_revmap_at(map, newest);
     bool swept = false, doomed = false;
 
-    for (uint32_t slot = newest;; slot = newer->internal_older) {
+    for (uint32_t slot = newest;;) {
         const ic_revmap_entry *entry = ic_revmap_at(map, slot);
         const ic_revmap_entry *older;
 
@@ -54,7 +53,7 @@ static const char *ic_revmap_check_group(const ic_revmap *map, uint32_t newest,
             older->internal_value != entry->internal_value ||
             ic_revmap_serial(older) >= ic_revmap_serial(entry))
             return "a group's list is broken";
-        newer = entry;
+        slot = entry->internal_older;
     }
 }
 

@@ -320,9 +320,9 @@ static void every_field_and_the_seed_spread_messages(void **state)
     uint64_t probes = count_probes(3, 2, 0);
 
     (void)state;
-    count_probes(0, 0, 6);
-    count_probes(0, 1, 14);
-    count_probes(0, 2, 54);
+    count_probes(1, 0, 6);
+    count_probes(1, 1, 14);
+    count_probes(1, 2, 54);
     assert_true(count_probes(1, 2, 0) != probes ||
                 count_probes(2, 2, 0) != probes);
 }

@@ -28,6 +28,7 @@ static int set_up(void **state)
 {
     static const ic_batch_kind kinds[] = {{.run_class = 1}};
     ic_batch_options options = {.allocator = faulty_interface(&faulty),
+                                .seed = 1,
                                 .kinds = kinds,
                                 .kind_count = 1};
 

@@ -189,6 +189,23 @@ static void memory_follows_edges_and_not_mentions(void **state)
     ic_depmap_destroy(map);
 }
 
+static void any_edge_of_a_wide_owner_can_be_removed(void **state)
+{
+    (void)state;
+    for (uint64_t victim = 0; victim < 40; victim++) {
+        ic_depmap *map = create((ic_depmap_options){0});
+
+        for (uint64_t i = 0; i < 3 * 40; i++)
+            assert_ok(ic_depmap_add(map, i / 40, i % 40));
+        assert_ok(ic_depmap_remove(map, 1, victim));
+        assert_int_equal(ic_depmap_remove(map, 1, victim), IC_NOT_FOUND);
+        assert_sound(ic_depmap_check(map));
+        assert_int_equal(ic_depmap_invalidate(map, victim), 2);
+        assert_int_equal(ic_depmap_list(map, 1, NULL, 0), 39);
+        ic_depmap_destroy(map);
+    }
+}
+
 static void the_stale_queue_keeps_its_order(void **state)
 {
     ic_depmap *map = create((ic_depmap_options){.cascade = true});
@@ -296,6 +313,7 @@ int main(void)
         cmocka_unit_test(reserved_room_suffices_and_is_given_back),
         cmocka_unit_test(an_edge_takes_at_most_40_bytes),
         cmocka_unit_test(memory_follows_edges_and_not_mentions),
+        cmocka_unit_test(any_edge_of_a_wide_owner_can_be_removed),
         cmocka_unit_test(the_stale_queue_keeps_its_order),
         cmocka_unit_test(fills_are_exact_for_the_whole_history),
         cmocka_unit_test(every_value_of_a_wide_fill_counts),

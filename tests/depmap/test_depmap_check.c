@@ -54,6 +54,13 @@ static void damaged_tables(void **state)
     expect_fault(map, &map->pair_pool.count, 0, "differ in count");
 }
 
+static void link_edges(ic_depmap *map, const uint64_t values[4])
+{
+    for (size_t i = 0; i < 3; i++)
+        map->edges[value_of(map, values[i])->first].sibling =
+            value_of(map, values[i + 1])->first;
+}
+
 static void damaged_edges(void **state)
 {
     ic_depmap *map = *state;
@@ -68,10 +75,11 @@ static void damaged_edges(void **state)
     expect_fault(map, &edge->owner, 0, "owner's list");
     expect_fault(map, &edge->sibling, at, "value twice");
     expect_fault(map, &edge->sibling, IC_NONE, "add up");
-    expect_fault(map, &map->edges[value_of(map, 15)->first].sibling,
-                 value_of(map, 0)->first, "owner's list");
-    expect_fault(map, &map->edges[value_of(map, 19)->first].sibling,
-                 value_of(map, 0)->first, "owner's list");
+
+    /* The far edges follow the 16th, latest first. Make that one the 17th. */
+    link_edges(map, (uint64_t[]){14, 19, 15, 18});
+    assert_fault(ic_depmap_check(map), "set of pairs");
+    link_edges(map, (uint64_t[]){14, 15, 19, 18});
 
     at = value_of(map, 19)->first;
     expect_fault(map, &map->edges[at].sibling, at, "owner's list");

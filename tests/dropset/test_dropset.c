@@ -19,7 +19,7 @@ static uint64_t storage[IC_DROPSET_STORAGE_WORDS(300)];
 
 static ic_dropset *fresh_set(size_t capacity)
 {
-    ic_dropset_options options = {.capacity = capacity};
+    ic_dropset_options options = {.capacity = capacity, .seed = 1};
     ic_dropset *set = NULL;
 
     memset(storage, 0xa5, sizeof storage);

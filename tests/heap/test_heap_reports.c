@@ -181,7 +181,7 @@ static void copying_in_table_order_does_not_cluster(void **state)
 {
     const size_t count = 100000;
     uint64_t *keys = malloc(count * sizeof *keys);
-    ic_heap *source = heap_new((ic_heap_options){.keyed = true});
+    ic_heap *source = heap_new((ic_heap_options){.keyed = true, .seed = 1});
     const ic_heap_storage *storage = &source->storage;
     ic_heap_stats ordered;
     uint64_t seed = 4;
@@ -198,10 +198,10 @@ static void copying_in_table_order_does_not_cluster(void **state)
     REQUIRE(copied == count);
     ic_heap_destroy(source);
 
-    ordered = stats_with_keys(keys, count, 0);
+    ordered = stats_with_keys(keys, count, 1);
     random_shuffle(&seed, keys, count);
     assert_in_range(ordered.probes, count,
-                    2 * stats_with_keys(keys, count, 0).probes);
+                    2 * stats_with_keys(keys, count, 1).probes);
     assert_in_range(ordered.probes, count, count * 3 / 2);
     assert_in_range(ordered.longest_probe, 1, 12);
     assert_in_range(ordered.bytes, 1, count * 64);
@@ -243,7 +243,7 @@ static void chosen_keys_cost_what_others_do(void **state)
 /* From field report 5. */
 static void churn_leaves_no_tombstones(void **state)
 {
-    ic_heap *heap = heap_new((ic_heap_options){.keyed = true});
+    ic_heap *heap = heap_new((ic_heap_options){.keyed = true, .seed = 1});
     ic_heap_stats early = {0};
 
     (void)state;

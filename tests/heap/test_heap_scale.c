@@ -14,7 +14,7 @@ static void ten_million_entries_drain_in_order(void **state)
     const uint64_t count = 10000000;
     faulty_allocator faulty = {.ceiling = ONE_GB_CEILING};
     ic_heap *heap = heap_new((ic_heap_options){
-        .allocator = faulty_interface(&faulty), .keyed = true});
+        .allocator = faulty_interface(&faulty), .keyed = true, .seed = 1});
     uint64_t previous = UINT64_MAX;
     ic_heap_entry entry;
 
@@ -45,7 +45,7 @@ static void long_churn_keeps_memory_and_probes_flat(void **state)
     const uint64_t live = 200;
     faulty_allocator faulty = {0};
     ic_heap *heap = heap_new((ic_heap_options){
-        .allocator = faulty_interface(&faulty), .keyed = true});
+        .allocator = faulty_interface(&faulty), .keyed = true, .seed = 1});
     ic_heap_entry best;
 
     (void)state;

@@ -44,7 +44,7 @@ static void a_drop_from_40m_buffers_reads_few_descriptors(void **state)
         BUFFERS = 40000000,
         RELATIONS = 1000000
     };
-    ic_residency_options options = {.buffers = BUFFERS};
+    ic_residency_options options = {.buffers = BUFFERS, .seed = 1};
     size_t size = ic_residency_size(&options);
     void *shared = malloc(size);
     uint32_t *words = malloc(BUFFERS * sizeof *words);

@@ -686,7 +686,7 @@ static void take_step(model *m)
 
         rebind(m, k, choice < 15 ? (binding)(choice - 11) : VALUED,
                choose_value(m));
-    } else if (choice < 24) {
+    } else if (choice < 24 || choice == 32 || choice == 33) {
         invalidate_any(m);
     } else if (choice < 28) {
         if (!advance_scans(m) || choose_below(m->source, 16) == 15)
@@ -702,8 +702,6 @@ static void take_step(model *m)
     } else if (choice == 30) {
         m->faulty.fail_at = m->faulty.requests + choose_below(m->source, 4);
         m->faulty.throws = choose_bool(m->source);
-    } else if (choice == 32 || choice == 33) {
-        invalidate_any(m);
     } else if (choice > 33) {
         mark_key_stale(m, choose_key(m));
     } else if (choose_below(m->source, 4) == 3) {

@@ -117,7 +117,8 @@ exploration explore_summary(const call calls[PARTICIPANTS][MAX_CALLS],
                            .buffers_stores = true,
                            .unfenced_kind = unfenced_kind,
                            .mortal_kind = MORTAL_TIDY};
-    ic_residency_options options = {.buffers = BUFFERS, .summary = true};
+    ic_residency_options options = {
+        .buffers = BUFFERS, .seed = 1, .summary = true};
     memory start = {{0}};
     ic_residency view;
     ic_dropset *set;
