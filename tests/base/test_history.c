@@ -108,6 +108,8 @@ static void too_many_distinct_words_outlast_a_fill(void **state)
     for (uint64_t i = 0; i < 2000; i++)
         record(t, i % 8 ? 0 : i);
     assert_true(has(t, ticket, 1));
+    for (uint64_t word = 0; word < 2000; word += 8)
+        assert_true(has(t, t->last[word] - 1, word));
     assert_false(has(t, t->history.clock - 400, 1));
     finish(t);
 }

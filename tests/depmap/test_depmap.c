@@ -189,6 +189,23 @@ static void memory_follows_edges_and_not_mentions(void **state)
     ic_depmap_destroy(map);
 }
 
+static void an_owner_that_only_goes_stale_needs_no_room(void **state)
+{
+    faulty_allocator faulty = {0};
+    ic_depmap *map = create((ic_depmap_options){
+        .allocator = faulty_interface(&faulty), .cascade = true});
+
+    (void)state;
+    assert_ok(ic_depmap_add(map, 1, 7));
+    assert_ok(ic_depmap_add(map, 2, 8));
+    assert_int_equal(ic_depmap_invalidate(map, 7), 1);
+    assert_ok(ic_depmap_shrink(map));
+    faulty.forbidden = true;
+    assert_ok(ic_depmap_replace(map, 2, (uint64_t[]){8, 1}, 2));
+    assert_int_equal(ic_depmap_get_stats(map).stale, 2);
+    ic_depmap_destroy(map);
+}
+
 static void any_edge_of_a_wide_owner_can_be_removed(void **state)
 {
     (void)state;
@@ -313,6 +330,7 @@ int main(void)
         cmocka_unit_test(reserved_room_suffices_and_is_given_back),
         cmocka_unit_test(an_edge_takes_at_most_40_bytes),
         cmocka_unit_test(memory_follows_edges_and_not_mentions),
+        cmocka_unit_test(an_owner_that_only_goes_stale_needs_no_room),
         cmocka_unit_test(any_edge_of_a_wide_owner_can_be_removed),
         cmocka_unit_test(the_stale_queue_keeps_its_order),
         cmocka_unit_test(fills_are_exact_for_the_whole_history),

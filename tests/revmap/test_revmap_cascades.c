@@ -260,9 +260,12 @@ static void evict_next_with_a_local(void *context, ic_revmap_entry *entry)
 {
     uint64_t key = words_key(entry), next = key < 39 ? key + 1 : 20;
 
-    REQUIRE(*(uint64_t *)context == key);
+    REQUIRE(*(uint64_t *)context == key % 100);
+    if (key >= 100)
+        return;
     assert_int_equal(ic_revmap_evict(map, next, follow, &next) > 0, key != 19);
     REQUIRE(!words_present(map, next) && words_key(entry) == key);
+    ic_revmap_evict_later(map, 100 + key);
 }
 
 static void a_context_on_the_hooks_stack_is_used_in_time(void **state)
@@ -271,9 +274,9 @@ static void a_context_on_the_hooks_stack_is_used_in_time(void **state)
 
     (void)state;
     step = evict_next_with_a_local;
-    words_fill(map, 40);
+    words_fill(map, 140);
     ic_revmap_evict(map, first, follow, &first);
-    assert_int_equal(calls, 40);
+    assert_int_equal(calls, 80);
 }
 
 static void miss_with_a_local(void *context, ic_revmap_entry *entry)
@@ -290,6 +293,37 @@ static void negative_entries_keep_the_first_context(void **state)
         words_put_negative(map, key);
     ic_revmap_evict(map, UNUSED, follow, NULL);
     assert_each_heard(1);
+}
+
+static void evict_own_value_with_a_local(void *context, ic_revmap_entry *entry)
+{
+    ic_revmap_evict(map, ic_revmap_value(entry), follow, &context);
+}
+
+static void evicting_one_value_again_and_again_stays_flat(void **state)
+{
+    (void)state;
+    step = evict_own_value_with_a_local;
+    for (uint64_t key = 0; key < COUNT; key++)
+        words_put(map, key, 7);
+    ic_revmap_evict(map, 7, follow, NULL);
+    assert_each_heard(1);
+}
+
+static void miss_with_another_hook(void *context, ic_revmap_entry *entry)
+{
+    (void)entry;
+    ic_revmap_evict(map, UNUSED, only_note, context);
+}
+
+static void a_call_with_another_hook_runs_only_its_own(void **state)
+{
+    (void)state;
+    step = miss_with_another_hook;
+    words_put(map, 0, 7);
+    words_put(map, 1, 7);
+    assert_int_equal(ic_revmap_evict(map, 7, follow, NULL), 2);
+    assert_int_equal(deepest, 1);
 }
 
 static void evict_without_a_hook(void *context, ic_revmap_entry *entry)
@@ -468,6 +502,8 @@ int main(void)
         ON_A_MAP(work_queued_outside_waits_for_its_own_kind),
         ON_A_MAP(each_entry_gets_its_own_hook_and_context),
         ON_A_MAP(a_context_on_the_hooks_stack_is_used_in_time),
+        ON_A_MAP(evicting_one_value_again_and_again_stays_flat),
+        ON_A_MAP(a_call_with_another_hook_runs_only_its_own),
         ON_A_MAP(a_call_without_a_hook_steals_no_match),
         ON_A_MAP(a_hooks_entry_outlasts_its_eviction),
         ON_A_MAP(the_same_hook_resumes_with_its_new_context),
