@@ -8,8 +8,10 @@
 
 static uint64_t ic_revmap_key_hash(const ic_revmap *map, const void *key)
 {
-    return ic_hash_bytes(map->options.seed, ic_revmap_opaque(key),
-                         map->head.key_size);
+    /* Not the bare seed, or the key that equals it would hash to the value 0.
+     */
+    return ic_hash_bytes(map->options.seed ^ IC_HASH_MULTIPLIER,
+                         ic_revmap_opaque(key), map->head.key_size);
 }
 
 /* The clock just after a value was last recorded. */

@@ -52,6 +52,18 @@ static void a_changed_key_counts_against_its_own_fill(void **state)
     }
 }
 
+static void a_key_is_not_taken_for_a_value_under_a_small_seed(void **state)
+{
+    ic_revmap_ticket ticket;
+
+    (void)state;
+    words_finish(map);
+    assert_ok(ic_revmap_create(&(ic_revmap_options){.seed = 7}, &map));
+    ticket = ic_revmap_begin_fill(map);
+    ic_revmap_evict(map, 0, NULL, NULL);
+    assert_ok(store(ticket, 7, 42));
+}
+
 static void a_negative_answer_yields_to_any_value(void **state)
 {
     ic_revmap_ticket ticket = ic_revmap_begin_fill(map);
@@ -163,6 +175,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_A_MAP(a_changed_key_counts_against_its_own_fill),
+        ON_A_MAP(a_key_is_not_taken_for_a_value_under_a_small_seed),
         ON_A_MAP(a_negative_answer_yields_to_any_value),
         ON_A_MAP(a_ticket_that_was_never_given_is_refused),
         ON_A_MAP(a_busy_cache_still_caches),
