@@ -70,9 +70,9 @@ static bool ic_revmap_is_overtaken(const ic_revmap *map,
  */
 static bool ic_revmap_awaits_hook(const ic_revmap_entry *entry)
 {
-    return ic_revmap_hook_of(entry) != 0 ||
-           (ic_revmap_has(entry, IC_REVMAP_DOOMED) &&
-            !ic_revmap_has(entry, IC_REVMAP_EVICTING));
+    return !ic_revmap_has(entry, IC_REVMAP_EVICTING) &&
+           (ic_revmap_has(entry, IC_REVMAP_DOOMED) ||
+            ic_revmap_hook_of(entry) != 0);
 }
 
 ic_status ic_revmap_store(ic_revmap *map, ic_revmap_ticket ticket,

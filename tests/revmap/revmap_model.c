@@ -367,6 +367,8 @@ static bool charge(model *m, const call *c, record *r, debt owed)
     } else if (c->hook != 0) {
         r->callers |= UINT64_C(1) << (c - m->calls);
         r->hooks |= 1U << c->hook;
+        /* It may be left to a level that only seems to be there. */
+        r->waits |= m->has_thrown && m->dives;
     } else if (!c->later) {
         r->may_go_unheard |= first || r->waits;
     }
