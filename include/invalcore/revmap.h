@@ -125,8 +125,8 @@ typedef struct ic_revmap_cursor {
  * given the same hook, for any value, runs it for them with its own context. An
  * eviction with another hook, or none, may take over those that it matches.
  *
- * The map learns of the throw from the first invalidation that is no deeper in
- * the stack than the hook was. Until then each is taken for a nested one.
+ * The map learns of the throw from the first invalidation with a hook that is
+ * no deeper in the stack than the hook was. Until then calls seem to be nested.
  */
 typedef void (*ic_revmap_hook)(void *context, ic_revmap_entry *entry);
 

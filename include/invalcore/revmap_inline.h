@@ -43,6 +43,7 @@ typedef struct ic_internal_revmap_head {
     ic_internal_table values;
     uint32_t negatives; /* the newest, or 0 */
     uint32_t queued[2]; /* entries: by markings, and by evictions */
+    uint32_t depth;     /* hooks that are running, or have thrown */
     ic_internal_history history;
 } ic_internal_revmap_head;
 
@@ -139,7 +140,7 @@ static inline size_t ic_internal_revmap_notify(ic_revmap *map, uint64_t value,
 
     ic_internal_history_record(&head->history, value);
     other_work = head->negatives | head->queued[true] |
-                 (hook != NULL ? head->queued[false] : 0);
+                 (hook != NULL ? head->queued[false] | head->depth : 0);
     if (IC_INTERNAL_LIKELY(other_work == 0)) {
         if (IC_INTERNAL_LIKELY(
                 !ic_internal_table_may_have(&head->values, value)))

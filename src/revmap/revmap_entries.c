@@ -195,7 +195,7 @@ static ic_status ic_revmap_move(ic_revmap *map, const void *key, uint64_t kind,
     if (slot == IC_NONE)
         return IC_NOT_FOUND;
     entry = ic_revmap_at(map, slot);
-    held = entry->internal_stamp & IC_REVMAP_HELD;
+    held = map->head.depth > 0 ? entry->internal_stamp & IC_REVMAP_HELD : 0;
     ic_revmap_leave(map, slot, entry);
     ic_revmap_bind(map, slot, entry, kind, value);
     entry->internal_stamp |= held;
@@ -259,7 +259,7 @@ size_t ic_internal_revmap_discard(ic_revmap *map, uint64_t value)
 {
     size_t count = 0;
 
-    if (IC_UNLIKELY(map->queue.depth > 0)) /* a hook may hold one of them */
+    if (IC_UNLIKELY(map->head.depth > 0)) /* a hook may hold one of them */
         return ic_internal_revmap_invalidate(map, value, true, NULL, NULL);
     for (uint32_t next = ic_revmap_newest(map, value); next != IC_NONE;
          count++) {

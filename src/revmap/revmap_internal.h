@@ -31,6 +31,9 @@
 /* So many calls may nest before the next leaves its hooks to the last. */
 #define IC_REVMAP_NESTING 16
 
+/* Some must nest further. Those beyond the last of these levels share it. */
+#define IC_REVMAP_LEVELS 40
+
 /* Queued entries name their hook by a number below this, or by 0 if none. */
 #define IC_REVMAP_HOOKS 16
 
@@ -44,7 +47,7 @@ enum {
     IC_REVMAP_SPENT,   /* their eviction has called its hook */
     IC_REVMAP_BY_HOOK, /* for the next call with that hook */
     IC_REVMAP_BY_LEVEL = IC_REVMAP_BY_HOOK + IC_REVMAP_HOOKS,
-    IC_REVMAP_SECTIONS = IC_REVMAP_BY_LEVEL + IC_REVMAP_NESTING + 1
+    IC_REVMAP_SECTIONS = IC_REVMAP_BY_LEVEL + IC_REVMAP_LEVELS
 };
 
 #define IC_REVMAP_SLAB_SLOTS IC_INTERNAL_REVMAP_SLAB_SLOTS
@@ -62,8 +65,7 @@ typedef struct ic_revmap_level {
 
 typedef struct ic_revmap_queue {
     uint32_t firsts[IC_REVMAP_SECTIONS];
-    uint32_t depth; /* levels in use */
-    ic_revmap_level levels[IC_REVMAP_NESTING + 1];
+    ic_revmap_level levels[IC_REVMAP_LEVELS];
     ic_revmap_hook hooks[IC_REVMAP_HOOKS];
     uint32_t hook_users[IC_REVMAP_HOOKS]; /* entries; a number is free at 0 */
 } ic_revmap_queue;

@@ -23,6 +23,7 @@
 typedef struct ic_revmap_call {
     bool evicts;
     bool later; /* it only queues */
+    bool is_batch;
     ic_revmap_hook hook;
     void *context;
     uint32_t depth;       /* how many levels seem to be around it */
@@ -31,20 +32,18 @@ typedef struct ic_revmap_call {
     size_t count;         /* its result */
 } ic_revmap_call;
 
-/* Calls that must nest beyond the limit share one last level. */
 static uint32_t ic_revmap_level_at(uint32_t depth)
 {
-    return depth < IC_REVMAP_NESTING ? depth : IC_REVMAP_NESTING;
+    return depth < IC_REVMAP_LEVELS ? depth : IC_REVMAP_LEVELS - 1;
 }
 
 /* How many levels have a frame above `frame`. The stack grows downwards. */
-static uint32_t ic_revmap_depth_at(const ic_revmap_queue *queue,
-                                   uintptr_t frame)
+static uint32_t ic_revmap_depth_at(const ic_revmap *map, uintptr_t frame)
 {
-    uint32_t depth = queue->depth;
+    uint32_t depth = map->head.depth;
 
     while (depth > 0 &&
-           queue->levels[ic_revmap_level_at(depth - 1)].frame <= frame)
+           map->queue.levels[ic_revmap_level_at(depth - 1)].frame <= frame)
         depth--;
     return depth;
 }
@@ -60,8 +59,8 @@ static uint32_t ic_revmap_waiting_section(unsigned hook_number, bool evicts)
 /* Wind up the levels beyond `depth`, which a longjmp has left. */
 static void ic_revmap_abandon(ic_revmap *map, uint32_t depth)
 {
-    while (map->queue.depth > depth) {
-        uint32_t level = ic_revmap_level_at(--map->queue.depth), slot;
+    while (map->head.depth > depth) {
+        uint32_t level = ic_revmap_level_at(--map->head.depth), slot;
 
         while ((slot = map->queue.firsts[IC_REVMAP_BY_LEVEL + level]) !=
                IC_NONE) {
@@ -99,7 +98,7 @@ static void ic_revmap_begin(ic_revmap *map, ic_revmap_call *call,
     ic_revmap_queue *queue = &map->queue;
     uint32_t around;
 
-    call->depth = ic_revmap_depth_at(queue, frame);
+    call->depth = ic_revmap_depth_at(map, frame);
     around = ic_revmap_level_at(call->depth - 1);
     ic_revmap_abandon(map, call->depth);
     if (call->later && call->depth > 0) {
@@ -138,7 +137,7 @@ static void ic_revmap_evict_slot(ic_revmap *map, uint32_t slot)
 {
     ic_revmap_entry *entry = ic_revmap_at(map, slot);
 
-    if (map->queue.depth == 0 || !ic_revmap_has(entry, IC_REVMAP_HELD)) {
+    if (map->head.depth == 0 || !ic_revmap_has(entry, IC_REVMAP_HELD)) {
         ic_internal_revmap_remove(map, slot);
         return;
     }
@@ -151,17 +150,22 @@ static void ic_revmap_evict_slot(ic_revmap *map, uint32_t slot)
 static bool ic_revmap_takes_over(const ic_revmap_call *call,
                                  const ic_revmap_entry *entry)
 {
+    bool same_hook =
+        call->hook_number != 0 && call->hook_number == ic_revmap_hook_of(entry);
+
     if (call->later)
         return false;
-    if (ic_revmap_has(entry, IC_REVMAP_EVICTING))
-        return true;
     /* The other call has thrown. Draining reaches what has the same hook. */
     if (call->depth == 0)
-        return call->hook_number == 0 ||
-               call->hook_number != ic_revmap_hook_of(entry);
+        return !same_hook;
     /* It may have, if this is a second try at its value. */
-    return call->hook != NULL && ic_revmap_has(entry, IC_REVMAP_VALUED) &&
-           call->depth < IC_REVMAP_NESTING;
+    if (ic_revmap_has(entry, IC_REVMAP_NEGATIVE))
+        return false;
+    if (call->is_batch && same_hook &&
+        entry->internal_context.pointer == call->context)
+        return false; /* or the batch repeats that value */
+    return ic_revmap_has(entry, IC_REVMAP_EVICTING) ||
+           (call->hook != NULL && call->depth < IC_REVMAP_NESTING);
 }
 
 /* Match an entry for an eviction. False if it is left to another. */
@@ -219,12 +223,12 @@ static IC_NOINLINE size_t ic_revmap_call_hook(ic_revmap *map, uint32_t depth,
     size_t credit;
 
     *level = (ic_revmap_level){IC_FRAME(), hook, context, 0};
-    map->queue.depth = depth + 1;
+    map->head.depth = depth + 1;
     hook(context, entry);
     ic_revmap_abandon(map, depth + 1);
     credit = level->credit;
     *level = sharer;
-    map->queue.depth = depth;
+    map->head.depth = depth;
     return credit;
 }
 
@@ -260,60 +264,75 @@ static bool ic_revmap_finish(ic_revmap *map, ic_revmap_call *call,
     return was_present;
 }
 
-/* The first entry that no call under way is to finish, and this one can. */
+/*
+ * An entry that no call under way has queued, and that this one is to finish.
+ * Such entries belong to the outermost call with their hook, whose level is
+ * stored in `owner`.
+ */
 static uint32_t ic_revmap_left_over(const ic_revmap *map,
-                                    const ic_revmap_call *call)
+                                    const ic_revmap_call *call, uint32_t *owner)
 {
-    const uint32_t *firsts = map->queue.firsts;
-    uint32_t slot = IC_NONE;
+    const ic_revmap_queue *queue = &map->queue;
+    uint32_t own = ic_revmap_level_at(call->depth), slot = IC_NONE;
 
-    if (call->evicts || call->hook != NULL)
-        slot = firsts[ic_revmap_waiting_section(0, call->evicts)];
+    for (*owner = 0; *owner < own && queue->levels[*owner].hook != call->hook;)
+        ++*owner;
+    if (*owner < own && queue->levels[*owner].context != call->context)
+        return IC_NONE;
+    if (*owner == 0 && (call->evicts || call->hook != NULL))
+        slot = queue->firsts[ic_revmap_waiting_section(0, call->evicts)];
     if (slot == IC_NONE && call->hook != NULL)
-        slot = firsts[IC_REVMAP_BY_HOOK +
-                      ic_revmap_number_hook(&map->queue, call->hook)];
+        slot = queue->firsts[IC_REVMAP_BY_HOOK +
+                             ic_revmap_number_hook(queue, call->hook)];
     if (slot == IC_NONE && call->evicts && call->depth == 0)
-        slot = firsts[IC_REVMAP_SPENT];
+        slot = queue->firsts[IC_REVMAP_SPENT];
     return slot;
+}
+
+/* An entry of an outer level, which may have thrown, that this call can run. */
+static uint32_t ic_revmap_borrow(const ic_revmap *map,
+                                 const ic_revmap_call *call, uint32_t *owner)
+{
+    for (*owner = ic_revmap_level_at(call->depth);
+         call->hook != NULL && (*owner)-- > 0;) {
+        uint32_t slot = map->queue.firsts[IC_REVMAP_BY_LEVEL + *owner];
+        const ic_revmap_entry *entry =
+            slot != IC_NONE ? ic_revmap_at(map, slot) : NULL;
+
+        if (entry != NULL && ic_revmap_hook_of(entry) != 0 &&
+            map->queue.hooks[ic_revmap_hook_of(entry)] == call->hook &&
+            entry->internal_context.pointer == call->context)
+            return slot;
+    }
+    return IC_NONE;
 }
 
 /* Finish one entry that the call owes, or has found. False if there is none. */
 static bool ic_revmap_drain_one(ic_revmap *map, ic_revmap_call *call)
 {
-    ic_revmap_queue *queue = &map->queue;
-    uint32_t own = ic_revmap_level_at(call->depth), slot;
+    uint32_t own = ic_revmap_level_at(call->depth), owner = own;
+    uint32_t slot =
+        call->hook != NULL ? map->queue.firsts[call->section] : IC_NONE;
+    ic_revmap_hook hook = call->hook;
+    void *context = call->context;
 
-    /* Its own level, and then any around it, which may have thrown. */
-    for (uint32_t level = own + 1; call->hook != NULL && level-- > 0;) {
-        ic_revmap_hook hook = call->hook;
-        void *context = call->context;
-        const ic_revmap_entry *entry;
+    if (slot != IC_NONE) {
+        const ic_revmap_entry *entry = ic_revmap_at(map, slot);
 
-        if ((slot = queue->firsts[IC_REVMAP_BY_LEVEL + level]) == IC_NONE)
-            continue;
-        entry = ic_revmap_at(map, slot);
         if (ic_revmap_hook_of(entry) != 0) {
-            hook = queue->hooks[ic_revmap_hook_of(entry)];
+            hook = map->queue.hooks[ic_revmap_hook_of(entry)];
             context = entry->internal_context.pointer;
         }
-        if (level == own) {
-            bool removed = ic_revmap_finish(map, call, slot, hook, context);
-
-            call->count += removed && call->evicts;
-            return true;
-        }
-        if (ic_revmap_hook_of(entry) != 0 && hook == call->hook &&
-            context == call->context) {
-            bool removed = ic_revmap_finish(map, call, slot, hook, context);
-
-            queue->levels[level].credit += removed;
-            return true;
-        }
-    }
-    if ((slot = ic_revmap_left_over(map, call)) == IC_NONE)
+    } else if ((slot = ic_revmap_borrow(map, call, &owner)) == IC_NONE &&
+               (slot = ic_revmap_left_over(map, call, &owner)) == IC_NONE) {
         return false;
-    if (ic_revmap_finish(map, call, slot, call->hook, call->context))
+    }
+    if (!ic_revmap_finish(map, call, slot, hook, context))
+        return true;
+    if (owner == own)
         call->count += call->evicts;
+    else
+        map->queue.levels[owner].credit++;
     return true;
 }
 
@@ -333,6 +352,7 @@ static size_t ic_revmap_invalidate(ic_revmap *map, ic_revmap_call *call,
     ic_revmap_call *on_negatives =
         call->later && call->evicts ? &marking : call;
 
+    call->is_batch = count > 1;
     ic_revmap_begin(map, call, IC_FRAME());
     ic_revmap_match_group(map, on_negatives, map->head.negatives);
     for (size_t i = 0; i < count; i++)

@@ -258,7 +258,7 @@ static void each_entry_gets_its_own_hook_and_context(void **state)
 /* The last step comes round to a hook that is still running. */
 static void evict_next_with_a_local(void *context, ic_revmap_entry *entry)
 {
-    uint64_t key = words_key(entry), next = key < 39 ? key + 1 : 20;
+    uint64_t key = words_key(entry), next = key < 59 ? key + 1 : 45;
 
     REQUIRE(*(uint64_t *)context == key % 100);
     if (key >= 100)
@@ -274,9 +274,9 @@ static void a_context_on_the_hooks_stack_is_used_in_time(void **state)
 
     (void)state;
     step = evict_next_with_a_local;
-    words_fill(map, 140);
+    words_fill(map, 160);
     ic_revmap_evict(map, first, follow, &first);
-    assert_int_equal(calls, 80);
+    assert_int_equal(calls, 120);
 }
 
 static void miss_with_a_local(void *context, ic_revmap_entry *entry)
@@ -293,6 +293,43 @@ static void negative_entries_keep_the_first_context(void **state)
         words_put_negative(map, key);
     ic_revmap_evict(map, UNUSED, follow, NULL);
     assert_each_heard(1);
+}
+
+static void evict_without_a_hook(void *context, ic_revmap_entry *entry)
+{
+    (void)context;
+    ic_revmap_evict(map, words_key(entry), NULL, NULL);
+}
+
+static void waiting_entries_belong_to_the_outer_call(void **state)
+{
+    const ic_revmap_hook steps[] = {miss_with_a_local, evict_without_a_hook};
+
+    for (size_t way = 0; way < 2; way++) {
+        destroy(state);
+        create(state);
+        step = steps[way];
+        for (uint64_t key = 0; key < COUNT; key++)
+            words_put(map, key, DEPENDENT);
+        assert_int_equal(ic_revmap_evict_later(map, DEPENDENT), COUNT);
+        assert_int_equal(ic_revmap_evict(map, UNUSED, follow, NULL), COUNT);
+        assert_each_heard(1);
+    }
+}
+
+static void cascade_and_keep(void *context, ic_revmap_entry *entry)
+{
+    evict_next(context, entry);
+    assert_ok(ic_revmap_rebind_negative(map, ic_revmap_key(entry)));
+}
+
+static void a_negative_entry_survives_its_own_cascade(void **state)
+{
+    (void)state;
+    step = cascade_and_keep;
+    words_put_negative(map, 0);
+    assert_int_equal(ic_revmap_evict(map, UNUSED, follow, NULL), 0);
+    assert_true(words_valid(map, 0));
 }
 
 static void evict_own_value_with_a_local(void *context, ic_revmap_entry *entry)
@@ -324,12 +361,6 @@ static void a_call_with_another_hook_runs_only_its_own(void **state)
     words_put(map, 1, 7);
     assert_int_equal(ic_revmap_evict(map, 7, follow, NULL), 2);
     assert_int_equal(deepest, 1);
-}
-
-static void evict_without_a_hook(void *context, ic_revmap_entry *entry)
-{
-    (void)context;
-    ic_revmap_evict(map, words_key(entry), NULL, NULL);
 }
 
 static void a_call_without_a_hook_steals_no_match(void **state)
@@ -467,6 +498,27 @@ static void any_deeper_call_with_the_same_context_finishes(void **state)
     assert_each_heard(1);
 }
 
+static __attribute__((noinline)) void evict_later_far_down(uint64_t value)
+{
+    volatile char ballast[4096];
+
+    ballast[0] = (char)ic_revmap_evict_later(map, value);
+    REQUIRE(ballast[0] == 1);
+}
+
+static void a_call_that_matches_nothing_learns_of_a_throw(void **state)
+{
+    (void)state;
+    step = throw_once;
+    current = NULL;
+    words_fill(map, 2);
+    if (setjmp(landing) == 0)
+        ic_revmap_mark_stale(map, 0, follow, NULL);
+    ic_revmap_mark_stale(map, UNUSED, follow, NULL);
+    evict_later_far_down(1);
+    assert_int_equal(ic_revmap_evict(map, UNUSED, only_note, NULL), 1);
+}
+
 static void cascade_and_throw_at_100(void *context, ic_revmap_entry *entry)
 {
     evict_next(context, entry);
@@ -504,6 +556,9 @@ int main(void)
         ON_A_MAP(a_context_on_the_hooks_stack_is_used_in_time),
         ON_A_MAP(evicting_one_value_again_and_again_stays_flat),
         ON_A_MAP(a_call_with_another_hook_runs_only_its_own),
+        ON_A_MAP(waiting_entries_belong_to_the_outer_call),
+        ON_A_MAP(a_negative_entry_survives_its_own_cascade),
+        ON_A_MAP(a_call_that_matches_nothing_learns_of_a_throw),
         ON_A_MAP(a_call_without_a_hook_steals_no_match),
         ON_A_MAP(a_hooks_entry_outlasts_its_eviction),
         ON_A_MAP(the_same_hook_resumes_with_its_new_context),

@@ -1,8 +1,6 @@
 /* Each cost in revmap.h, counted at n and 10n in its least favourable use. */
 #include "support/testing.h"
 
-#include <stdlib.h>
-
 #include "revmap/revmap_words.h"
 #include "support/steps/steps.h"
 
@@ -220,19 +218,30 @@ static uint64_t walking_while_meddling(size_t n)
     return finish(map);
 }
 
-static uint64_t repeating_a_value_in_a_batch(size_t n)
+static void invalidate_repeats(void *map, ic_revmap_entry *unused)
 {
     static const ic_revmap_hook hooks[] = {NULL, ignore, rebuild};
-    uint64_t *values = calloc(n, sizeof *values);
+    static uint64_t values[10 * N];
+    size_t count = ic_revmap_count(map) - 1;
+
+    (void)unused;
+    for (size_t i = 0; i < count; i++)
+        values[i] = SHARED;
+    (way % 2 == 0 ? ic_revmap_evict_batch : ic_revmap_mark_stale_batch)(
+        map, values, count, hooks[way / 2 % 3], map);
+}
+
+/* By itself, or from a hook. */
+static uint64_t repeating_a_value_in_a_batch(size_t n)
+{
     ic_revmap *map = create_group(n);
 
-    REQUIRE(values != NULL);
-    for (size_t i = 0; i < n; i++)
-        values[i] = SHARED;
+    words_put(map, n, 0);
     steps_restart();
-    (way % 2 == 0 ? ic_revmap_evict_batch : ic_revmap_mark_stale_batch)(
-        map, values, n, hooks[way / 2], map);
-    free(values);
+    if (way < 6)
+        invalidate_repeats(map, NULL);
+    else
+        ic_revmap_evict(map, 0, invalidate_repeats, map);
     return finish(map);
 }
 
@@ -342,7 +351,7 @@ static void invalidations_follow_their_matches(void **state)
     (void)state;
     assert_constant_steps(evicting_a_few_among_many, N);
     assert_constant_steps(marking_a_few_among_many_stale, N);
-    for (way = 0; way < 6; way++)
+    for (way = 0; way < 12; way++)
         assert_linear_steps(repeating_a_value_in_a_batch, N);
     for (way = 0; way < 4; way++)
         assert_linear_steps(cascading, N);
