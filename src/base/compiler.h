@@ -23,13 +23,6 @@
 #define IC_PREFETCH(address) ((void)(address))
 #endif
 
-/* Where the calling function's frame lies on the stack, as a number. */
-#if IC_GNU_C /* a local would not do: AddressSanitizer may move it */
-#define IC_FRAME() ((uintptr_t)__builtin_frame_address(0))
-#else
-#define IC_FRAME() ((uintptr_t)(&(char){0}))
-#endif
-
 /* Exempts a function that reads without locks from ThreadSanitizer. */
 #if IC_GNU_C && defined(__SANITIZE_THREAD__)
 #define IC_UNLOCKED_READER __attribute__((no_sanitize("thread")))

@@ -8,9 +8,7 @@
 #ifndef INVALCORE_SRC_POISON_H
 #define INVALCORE_SRC_POISON_H
 
-#include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 #if defined(__SANITIZE_ADDRESS__)
 #define IC_ASAN 1
@@ -26,19 +24,6 @@
 #ifdef IC_VALGRIND
 #include <valgrind/memcheck.h>
 #endif
-
-/* Whether `object` is a local of a function with its frame in this range. */
-static inline bool ic_is_local(void *object, uintptr_t low, uintptr_t high)
-{
-#ifdef IC_ASAN /* which may keep locals off the stack */
-    void *on_stack = __asan_addr_is_in_fake_stack(
-        __asan_get_current_fake_stack(), object, NULL, NULL);
-
-    if (on_stack != NULL)
-        object = on_stack;
-#endif
-    return (uintptr_t)object >= low && (uintptr_t)object < high;
-}
 
 /* From now on, any access to these bytes is an error. */
 static inline void ic_poison(void *bytes, size_t size)

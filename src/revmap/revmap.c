@@ -104,8 +104,7 @@ static uint32_t ic_revmap_buckets_for(size_t count, uint32_t outgrown)
     return buckets;
 }
 
-/* Like ic_table_resize(), but in the order of the slots, which is far quicker.
- */
+/* Like ic_table_resize(), but by slot, which reads memory in order. */
 static IC_ALWAYS_INLINE bool ic_revmap_rebuild(ic_revmap *map, bool by_value,
                                                uint32_t buckets)
 {

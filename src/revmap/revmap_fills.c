@@ -8,8 +8,7 @@
 
 static uint64_t ic_revmap_key_hash(const ic_revmap *map, const void *key)
 {
-    /* Not the bare seed, or the key that equals it would hash to the value 0.
-     */
+    /* Under the bare seed, the key that equals it would hash to 0. */
     return ic_hash_bytes(map->options.seed ^ IC_HASH_MULTIPLIER,
                          ic_revmap_opaque(key), map->head.key_size);
 }
@@ -66,8 +65,7 @@ static bool ic_revmap_is_overtaken(const ic_revmap *map,
     return ic_internal_history_has(&map->head.history, ticket, words, count);
 }
 
-/* A mark that no call has a hook for may wait for ever, so it does not count.
- */
+/* A mark that has no hook yet does not count: it may wait for ever. */
 static bool ic_revmap_awaits_hook(const ic_revmap_entry *entry)
 {
     return !ic_revmap_has(entry, IC_REVMAP_EVICTING) &&

@@ -9,8 +9,7 @@
 #include "../base/poison.h"
 #include "../base/pool.h"
 
-/* An entry's stamp, from its lowest bit up. The serial is 0 if it is unbound.
- */
+/* An entry's stamp, from its lowest bit up. An unbound one has serial 0. */
 #define IC_REVMAP_VALUED UINT64_C(0x1)
 #define IC_REVMAP_NEGATIVE UINT64_C(0x2)
 #define IC_REVMAP_NEWEST UINT64_C(0x4)    /* of its group */
@@ -39,7 +38,8 @@
 
 /*
  * The queue is in sections: see revmap_invalidate.c. The first entry of each
- * has the section's number for its predecessor, so no slot has such a number.
+ * has the section's number for its predecessor, so all are below 64, the first
+ * slot.
  */
 enum {
     IC_REVMAP_ANY_MARKING = 1, /* for the next such call, whatever its hook */

@@ -20,6 +20,8 @@
  */
 #include "revmap_queue.h"
 
+#include "../base/stack.h"
+
 typedef struct ic_revmap_call {
     bool evicts;
     bool later; /* it only queues */

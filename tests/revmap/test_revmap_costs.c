@@ -123,8 +123,7 @@ static uint64_t evicting_a_few_among_many(size_t n)
     return finish(map);
 }
 
-/* Stale entries of the value, stale negatives and deferred ones cost nothing.
- */
+/* Entries that are stale or queued already cost nothing. */
 static uint64_t marking_a_few_among_many_stale(size_t n)
 {
     ic_revmap *map = create_group(n);
