@@ -46,21 +46,21 @@ static inline uint64_t ic_internal_table_hash(const ic_internal_table *table,
 
 /*
  * In a table with filters, a hash's top six bits pick one bit in each byte of a
- * filter, and its next bits the bucket.
+ * filter. They repeat with this period, a prime so that round strides miss it.
  */
-#define IC_INTERNAL_FILTER_BITS 6
+#define IC_INTERNAL_FILTER_PERIOD 61
 
 static inline size_t ic_internal_table_bucket(const ic_internal_table *table,
                                               uint64_t hash, bool filtered)
 {
-    return (size_t)(hash << (filtered ? IC_INTERNAL_FILTER_BITS : 0) >>
+    return (size_t)(hash * (filtered ? IC_INTERNAL_FILTER_PERIOD : 1) >>
                     table->shift);
 }
 
 /* A table, as two shifts would make a miss a fifth slower. */
 static inline unsigned ic_internal_filter_bits(uint64_t hash)
 {
-    static const uint16_t bits[1 << IC_INTERNAL_FILTER_BITS] = {
+    static const uint16_t bits[64] = {
 #define IC_INTERNAL_ROW(n) \
     (n) + 1, (n) + 2, (n) + 4, (n) + 8, (n) + 16, (n) + 32, (n) + 64, (n) + 128
         IC_INTERNAL_ROW(0x100),  IC_INTERNAL_ROW(0x200),
@@ -68,7 +68,7 @@ static inline unsigned ic_internal_filter_bits(uint64_t hash)
         IC_INTERNAL_ROW(0x1000), IC_INTERNAL_ROW(0x2000),
         IC_INTERNAL_ROW(0x4000), IC_INTERNAL_ROW(0x8000)};
 
-    return bits[hash >> (64 - IC_INTERNAL_FILTER_BITS)];
+    return bits[hash >> 58];
 }
 
 /* False if no member of a table with filters has this word. */

@@ -33,6 +33,7 @@ bool ic_internal_table_allocate(const ic_table *model, bool filtered,
     size_t bucket_bytes = ic_table_bucket_bytes(filtered);
     bool mixes = model->multiplier == 0;
     uint32_t *buckets = ic_allocate(allocator, bucket_count, bucket_bytes);
+    uint64_t divisor;
 
     if (buckets == NULL)
         return false;
@@ -41,11 +42,10 @@ bool ic_internal_table_allocate(const ic_table *model, bool filtered,
     result->filters = filtered ? (uint16_t *)(buckets + bucket_count) : NULL;
     if (mixes)
         return true;
-    /* With filters, the quotient's lowest bits lie above the remainder. */
-    result->multiplier =
-        (UINT64_MAX >> (filtered ? IC_INTERNAL_FILTER_BITS : 0)) /
-            ic_prime_below(64 - result->shift) +
-        1;
+    /* With filters, the quotient picks a word's bits. */
+    divisor = ic_prime_below(64 - result->shift) *
+              (filtered ? IC_INTERNAL_FILTER_PERIOD : 1);
+    result->multiplier = UINT64_MAX / divisor + 1;
     return true;
 }
 

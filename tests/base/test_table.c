@@ -143,6 +143,20 @@ static void filters_stop_near_words_and_forget_departed_ones(void **state)
     finish(table);
 }
 
+static void filters_stop_round_strides(void **state)
+{
+    (void)state;
+    for (unsigned shift = 0; shift <= 30; shift++) {
+        ic_table table = progression(BUCKETS, UINT64_C(1) << shift);
+        size_t passed = 0;
+
+        for (uint64_t i = COUNT; i < 11 * COUNT; i++)
+            passed += ic_internal_table_may_have(&table, i << shift);
+        assert_in_range(passed, 0, COUNT / 2);
+        finish(table);
+    }
+}
+
 static void the_audit_names_damage(void **state)
 {
     ic_table table = progression(BUCKETS, 1);
@@ -173,6 +187,7 @@ int main(void)
         cmocka_unit_test(many_short_chains_are_broken_up),
         cmocka_unit_test(words_that_collide_only_after_growth_are_caught),
         cmocka_unit_test(filters_stop_near_words_and_forget_departed_ones),
+        cmocka_unit_test(filters_stop_round_strides),
         cmocka_unit_test(the_audit_names_damage),
     };
 
