@@ -63,6 +63,11 @@ static inline unsigned ic_highest_bit(uint64_t bits)
 #endif
 }
 
+static inline size_t ic_lesser(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
 /* The least power of two that is at least `n`, for n up to 2^63. */
 static inline uint64_t ic_round_up_pow2(uint64_t n)
 {

@@ -108,7 +108,7 @@ static bool ic_history_is_repetitive(const ic_history *history, uint64_t start)
 {
     const uint64_t *half = &history->recent[start & history->mask];
     size_t length = ic_history_length(history);
-    size_t count = length < IC_HISTORY_SAMPLES ? length : IC_HISTORY_SAMPLES;
+    size_t count = ic_lesser(length, IC_HISTORY_SAMPLES);
     size_t gap = length / count;
     uint64_t words[IC_HISTORY_SAMPLES];
     uint32_t buckets[8 * IC_HISTORY_SAMPLES], links[IC_HISTORY_SAMPLES];

@@ -76,11 +76,6 @@ static void *ic_depmap_lengthen(ic_depmap *map, ic_pool *pool, void *records,
                                  record_size, needed);
 }
 
-static size_t ic_depmap_lesser(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 static bool ic_depmap_reserve_owners(ic_depmap *map, size_t needed)
 {
     ic_depmap_node *owners = ic_depmap_lengthen(
@@ -94,8 +89,8 @@ static bool ic_depmap_reserve_owners(ic_depmap *map, size_t needed)
     map->owners = owners;
     if (!ic_depmap_widen(map, &map->owner_table, ic_depmap_owners(map), needed))
         return false;
-    map->room.owners = ic_depmap_lesser(map->owner_pool.capacity,
-                                        map->owner_table.bucket_count);
+    map->room.owners =
+        ic_lesser(map->owner_pool.capacity, map->owner_table.bucket_count);
     return true;
 }
 
@@ -110,8 +105,8 @@ static bool ic_depmap_reserve_values(ic_depmap *map, size_t needed)
     if (!ic_depmap_widen(map, &map->head.values, ic_depmap_values(map),
                          2 * needed))
         return false;
-    map->room.values = ic_depmap_lesser(map->value_pool.capacity,
-                                        map->head.values.bucket_count / 2);
+    map->room.values =
+        ic_lesser(map->value_pool.capacity, map->head.values.bucket_count / 2);
     return true;
 }
 
@@ -123,8 +118,7 @@ static bool ic_depmap_reserve_edges(ic_depmap *map, size_t needed)
     if (edges == NULL)
         return false;
     map->edges = edges;
-    map->room.edges =
-        ic_depmap_lesser(map->edge_pool.capacity, IC_DEPMAP_MAX_COUNT);
+    map->room.edges = ic_lesser(map->edge_pool.capacity, IC_DEPMAP_MAX_COUNT);
     return true;
 }
 
@@ -140,8 +134,8 @@ static bool ic_depmap_reserve_pairs(ic_depmap *map, size_t needed)
     if (!ic_depmap_widen(map, &map->pair_table, ic_depmap_pairs(map),
                          (needed + 1) / 2))
         return false;
-    map->room.pairs = ic_depmap_lesser(
-        map->pair_pool.capacity, 2 * (size_t)map->pair_table.bucket_count);
+    map->room.pairs = ic_lesser(map->pair_pool.capacity,
+                                2 * (size_t)map->pair_table.bucket_count);
     return true;
 }
 
@@ -226,7 +220,7 @@ ic_status ic_internal_depmap_make_room(ic_depmap *map, uint32_t owner,
     while ((tally = ic_depmap_count_values(map, values, count)).read < count) {
         ic_depmap_counts guess = {
             .values = needed.values + tally.fresh +
-                      ic_depmap_lesser(count - tally.read, tally.fresh + 8)};
+                      ic_lesser(count - tally.read, tally.fresh + 8)};
         ic_status status = ic_internal_depmap_reserve(map, guess);
 
         if (status != IC_OK)

@@ -62,11 +62,6 @@ static inline bool ic_dropset_is_in_place(const ic_dropset *set)
            (uintptr_t)set + IC_DROPSET_HEADER_BYTES;
 }
 
-static inline size_t ic_dropset_lesser(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 static inline uint64_t ic_dropset_hash(uint64_t seed,
                                        const ic_relation *relation)
 {

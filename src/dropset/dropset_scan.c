@@ -96,7 +96,7 @@ ic_dropset_filter_streams(ic_dropset_filter filter, const ic_buffer_pool *pool,
     size_t groups = length / IC_DROPSET_MIN_ROUND; /* in each stream */
     size_t gap = groups * IC_DROPSET_GROUP * stride;
     size_t beyond = pool->count - first - length;
-    size_t ahead = ic_dropset_lesser(beyond, IC_DROPSET_AHEAD) * stride;
+    size_t ahead = ic_lesser(beyond, IC_DROPSET_AHEAD) * stride;
     size_t group;
 
     for (group = 0; group < groups; group++) {
@@ -237,7 +237,7 @@ static size_t ic_dropset_keep_in_groups(const ic_dropset *set,
     size_t done;
 
     for (done = 0; done < count; done += IC_DROPSET_GROUP) {
-        size_t length = ic_dropset_lesser(count - done, IC_DROPSET_GROUP);
+        size_t length = ic_lesser(count - done, IC_DROPSET_GROUP);
         ic_buffer_tag tags[IC_DROPSET_GROUP];
         const uint32_t *buckets[IC_DROPSET_GROUP];
         size_t i;
@@ -249,8 +249,7 @@ static size_t ic_dropset_keep_in_groups(const ic_dropset *set,
             IC_PREFETCH(buckets[i]);
         }
         for (i = 0; i < length; i++)
-            IC_PREFETCH(set->entries +
-                        ic_dropset_lesser(*buckets[i], set->count));
+            IC_PREFETCH(set->entries + ic_lesser(*buckets[i], set->count));
         for (i = 0; i < length; i++) {
             ids[kept] = ids[done + i];
             kept += ic_dropset_chain_matches(set, *buckets[i], &tags[i]);
@@ -384,13 +383,12 @@ ic_status ic_dropset_scan(const ic_dropset *set, const ic_buffer_pool *pool,
      * If `ids` fills, the next call repeats the rest of that round. Rounds
      * start short and double, which keeps the waste in step with the progress.
      */
-    round = IC_DROPSET_MIN_ROUND +
-            ic_dropset_lesser(capacity, IC_DROPSET_MAX_ROUND);
+    round = IC_DROPSET_MIN_ROUND + ic_lesser(capacity, IC_DROPSET_MAX_ROUND);
     while (next < cursor->end && pass.found < capacity) {
         size_t length;
 
-        round = ic_dropset_lesser(round, IC_DROPSET_MAX_ROUND);
-        length = ic_dropset_lesser(round, cursor->end - next);
+        round = ic_lesser(round, IC_DROPSET_MAX_ROUND);
+        length = ic_lesser(round, cursor->end - next);
         length -= length % IC_DROPSET_MIN_ROUND;
         next = length != 0 ? ic_dropset_scan_round(&pass, next, length)
                            : ic_dropset_scan_rest(&pass, next, cursor->end);

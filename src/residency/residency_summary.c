@@ -139,8 +139,7 @@ static void ic_residency_rebuild(ic_residency view, size_t strip, size_t end)
     for (size_t id = strip * IC_RESIDENCY_STRIP; id < end;
          id += IC_RESIDENCY_REGION)
         ic_residency_collect(&view, id,
-                             ic_dropset_lesser(id + IC_RESIDENCY_REGION, end),
-                             needed);
+                             ic_lesser(id + IC_RESIDENCY_REGION, end), needed);
     for (size_t slice = 0; slice < IC_RESIDENCY_SLICES; slice++) {
         if (needed[slice] != 0)
             ic_residency_set_bits(ic_residency_word(&view, slice, strip),
@@ -153,15 +152,14 @@ void ic_residency_tidy(const ic_residency *view, size_t replaced)
 {
     ic_residency_summary *summary = view->internal_summary;
     size_t buffers = view->internal_buffers;
-    size_t left = ic_dropset_lesser(replaced, buffers);
+    size_t left = ic_lesser(replaced, buffers);
 
     IC_ASSERT(view->internal_cells != NULL);
     while (summary != NULL && left > 0) {
         size_t hand = (size_t)ic_load64(&summary->hand);
         size_t strip = hand / IC_RESIDENCY_STRIP;
-        size_t end =
-            ic_dropset_lesser((strip + 1) * IC_RESIDENCY_STRIP, buffers);
-        size_t step = ic_dropset_lesser(left, end - hand);
+        size_t end = ic_lesser((strip + 1) * IC_RESIDENCY_STRIP, buffers);
+        size_t step = ic_lesser(left, end - hand);
 
         if (hand + step == end)
             ic_residency_rebuild(*view, strip, end);
@@ -249,8 +247,8 @@ static void ic_residency_prefetch(const ic_residency *view,
         for (; regions != 0 && left > 0; regions &= regions - 1, left--) {
             size_t id = (window->first_strip + i) * IC_RESIDENCY_STRIP +
                         ic_lowest_bit(regions) * IC_RESIDENCY_REGION;
-            size_t end = ic_dropset_lesser(id + IC_RESIDENCY_REGION,
-                                           view->internal_buffers);
+            size_t end =
+                ic_lesser(id + IC_RESIDENCY_REGION, view->internal_buffers);
 
             for (; id < end; id += IC_RESIDENCY_LINE / sizeof(uint16_t))
                 IC_PREFETCH(&view->internal_cells[id]);
@@ -266,12 +264,11 @@ static void ic_residency_slide(const ic_residency_query *query,
                                ic_residency_window *window,
                                const ic_buffer_cursor *cursor)
 {
-    size_t wanted =
-        ic_dropset_lesser(2 * window->strips + 1, IC_RESIDENCY_WINDOW);
+    size_t wanted = ic_lesser(2 * window->strips + 1, IC_RESIDENCY_WINDOW);
 
     window->first_strip = cursor->next / IC_RESIDENCY_STRIP;
-    window->strips = ic_dropset_lesser(
-        wanted, ic_residency_strips(cursor->end) - window->first_strip);
+    window->strips = ic_lesser(wanted, ic_residency_strips(cursor->end) -
+                                           window->first_strip);
     ic_residency_read_window(&query->internal_view,
                              query->internal_set->entries,
                              query->internal_set->count, window);
@@ -285,10 +282,9 @@ static void ic_residency_stop_asking(ic_residency_window *window,
 {
     window->first_strip = 0;
     window->strips = 0;
-    window->unasked_end =
-        cursor->next +
-        ic_dropset_lesser(cursor->end - cursor->next,
-                          IC_RESIDENCY_UNASKED_STRIPS * IC_RESIDENCY_STRIP);
+    window->unasked_end = cursor->next + ic_lesser(cursor->end - cursor->next,
+                                                   IC_RESIDENCY_UNASKED_STRIPS *
+                                                       IC_RESIDENCY_STRIP);
 }
 
 size_t ic_internal_residency_skip(const ic_residency_query *query,
@@ -320,11 +316,10 @@ size_t ic_internal_residency_skip(const ic_residency_query *query,
                                      IC_RESIDENCY_REGION;
 
             if (start > cursor->next)
-                cursor->next = ic_dropset_lesser(start, cursor->end);
-            return ic_dropset_lesser(stop, cursor->end);
+                cursor->next = ic_lesser(start, cursor->end);
+            return ic_lesser(stop, cursor->end);
         }
-        cursor->next =
-            ic_dropset_lesser(base + IC_RESIDENCY_STRIP, cursor->end);
+        cursor->next = ic_lesser(base + IC_RESIDENCY_STRIP, cursor->end);
     }
     return cursor->end;
 }

@@ -192,14 +192,12 @@ size_t ic_revmap_count(const ic_revmap *map)
 ic_revmap_stats ic_revmap_get_stats(const ic_revmap *map)
 {
     const ic_table *keys = &map->head.keys, *values = &map->head.values;
-    uint32_t table_room = map->table_room;
 
     return (ic_revmap_stats){
         .bytes = ic_revmap_size(&map->options) +
                  ic_internal_revmap_slabs_bytes(map) +
                  ic_table_bytes(keys, false) + ic_table_bytes(values, true),
-        .capacity =
-            table_room < map->pool.capacity ? table_room : map->pool.capacity,
+        .capacity = ic_lesser(map->table_room, map->pool.capacity),
         .values = values->count,
         .key_probes = keys->count + keys->collisions,
         .value_probes = values->count + values->collisions};

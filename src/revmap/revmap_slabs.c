@@ -43,7 +43,7 @@ size_t ic_internal_revmap_slabs_limit(const ic_revmap *map)
 {
     size_t limit = (size_t)IC_REVMAP_MOST_SLABS * map->slab_slots;
 
-    return limit < IC_REVMAP_MAX_ENTRIES ? limit : IC_REVMAP_MAX_ENTRIES;
+    return ic_lesser(limit, IC_REVMAP_MAX_ENTRIES);
 }
 
 /*
@@ -84,7 +84,7 @@ static void ic_revmap_release_directory(const ic_revmap *map)
 static bool ic_revmap_resize_directory(ic_revmap *map, uint32_t count)
 {
     size_t bytes = ic_revmap_directory_bytes(count);
-    size_t kept = count < map->slab_count ? count : map->slab_count;
+    size_t kept = ic_lesser(count, map->slab_count);
     uint64_t *live = ic_allocate(&map->options.allocator, bytes, 1);
     uint64_t *occupied;
     unsigned char **slabs;
