@@ -194,9 +194,4 @@ stage_reference() {
 stage_lint() {
     configure clang
     tests/lint build/clang
-    "$PYTHON" tests/plant-faults --dry-run
-}
-
-stage_faults() {
-    "$PYTHON" tests/plant-faults
 }

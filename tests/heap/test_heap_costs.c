@@ -123,7 +123,7 @@ static void try_everywhere(const char *name, void (*operation)(specimen *),
             .compare = variant & 2 ? compare_priorities : NULL,
             .arity = 2U << variant % 3};
         if (kinds & (trial.options.keyed ? KEYED : PLAIN))
-            steps_compare(name, scenario, SMALL, stated);
+            steps_compare(name, scenario, SMALL, 200 * stated);
     }
 }
 

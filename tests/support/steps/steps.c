@@ -25,7 +25,7 @@ uint64_t steps_taken(void)
 }
 
 void steps_compare(const char *name, steps_scenario scenario, size_t n,
-                   unsigned expected_ratio)
+                   unsigned percent)
 {
     uint64_t small;
     uint64_t large;
@@ -34,7 +34,7 @@ void steps_compare(const char *name, steps_scenario scenario, size_t n,
     small = scenario(n);
     steps_restart();
     large = scenario(10 * n);
-    if (large >= 2 * small * expected_ratio)
+    if (100 * large >= small * percent)
         fail_msg("%s: %.0f steps at n, %.0f at 10n", name, (double)small,
                  (double)large);
 }

@@ -19,15 +19,18 @@ uint64_t steps_taken(void);
 typedef uint64_t (*steps_scenario)(size_t n);
 
 /*
- * Fail the test unless the scenario takes under twice the steps at 10n as at
- * n, or under twice as many for each of its n items. A logarithm passes.
+ * Fail the test unless the scenario's steps at 10n are within that many percent
+ * of those at n. From 1,000 to 10,000 a logarithm grows by a third, so it does
+ * not pass for constant. Where arrays double, the work for each item varies.
  */
 #define assert_constant_steps(scenario, n) \
-    steps_compare(#scenario, (scenario), (n), 1)
+    steps_compare(#scenario, (scenario), (n), 105)
+#define assert_logarithmic_steps(scenario, n) \
+    steps_compare(#scenario, (scenario), (n), 200)
 #define assert_linear_steps(scenario, n) \
-    steps_compare(#scenario, (scenario), (n), 10)
+    steps_compare(#scenario, (scenario), (n), 2000)
 
 void steps_compare(const char *name, steps_scenario scenario, size_t n,
-                   unsigned expected_ratio);
+                   unsigned percent);
 
 #endif
