@@ -12,8 +12,8 @@
  * invalidates no handle. n is the number of entries now present. Costs that
  * involve hashing are expected ones.
  *
- * New entries wait in a small unsorted buffer until the order is needed, so one
- * that leaves before then is never sifted. That is why the calls that read the
+ * A few new entries wait, unsorted, until the order is needed, so one that
+ * leaves before then is never sifted. That is why the calls that read the
  * order take a heap that is not const.
  *
  * If the best is seldom wanted, or there are never more than a handful, a
@@ -30,7 +30,7 @@ extern "C" {
 #endif
 
 /** The most entries that a heap can hold. */
-#define IC_HEAP_MAX_ENTRIES ((size_t)1 << 30)
+#define IC_HEAP_MAX_ENTRIES (((size_t)1 << 30) - 1)
 
 /** A heap. */
 typedef struct ic_heap ic_heap;
@@ -41,8 +41,8 @@ typedef struct ic_heap ic_heap;
  *
  * A stale handle is refused, across ic_heap_clear() and ic_heap_shrink() too.
  * Handles carry a 34-bit serial number, so a value can be issued again only
- * after some 17 billion further insertions. Another heap's handle is not
- * detected: it may well name an entry of this one.
+ * after some 17 billion further insertions. Each heap starts those numbers at
+ * random, so another heap's handle is refused too, all but certainly.
  */
 typedef uint64_t ic_heap_handle;
 
@@ -98,15 +98,32 @@ typedef struct ic_heap_stats {
 
 /** @cond INTERNAL */
 
-/* Enough for the open transactions of a busy server; it bounds a peek. */
-#define IC_HEAP_INTERNAL_BUFFER_CELLS 128
+typedef struct ic_heap_internal_record {
+    ic_heap_handle handle; /* 0 in a free slot */
+    void *data;
+} ic_heap_internal_record;
 
 /* The start of every heap: what ic_heap_add() needs in order to be inline. */
 typedef struct ic_heap_internal_head {
-    uint64_t waiting_ranks[IC_HEAP_INTERNAL_BUFFER_CELLS];
-    ic_heap_handle waiting_handles[IC_HEAP_INTERNAL_BUFFER_CELLS];
-    uint64_t flip;
+    ic_heap_internal_record *records; /* by slot, from 1 to `used_slots` */
+    uint32_t *positions;              /* by slot */
+    uint64_t *ranks;                  /* by position */
+    size_t used_slots;
+    size_t ordered;        /* the size of the tree; the tail follows it */
+    uint64_t flip;         /* a rank XOR its priority: all ones in a min-heap */
+    ic_heap_handle raised; /* the entry of the tail that was raised last */
+    uint64_t *raised_rank; /* its rank, or NULL */
 } ic_heap_internal_head;
+
+/* Whether the entry is in the slot that its handle was issued for. */
+static inline bool
+ic_heap_internal_is_at_home(const ic_heap_internal_head *head,
+                            ic_heap_handle handle)
+{
+    size_t slot = (size_t)(handle & IC_HEAP_MAX_ENTRIES);
+
+    return slot - 1 < head->used_slots && head->records[slot].handle == handle;
+}
 
 IC_API ic_status ic_internal_heap_add(ic_heap *heap, ic_heap_handle handle,
                                       uint64_t amount);
@@ -158,7 +175,8 @@ IC_API size_t ic_heap_count(const ic_heap *heap);
 /**
  * Insert all of `entries`, or none, and fill in their `handle` fields. Keys are
  * ignored unless the heap is keyed. `entries` may be NULL if `count` is 0.
- * O(n + count), allocates at most once.
+ * O(count + log^2 n) amortised, and for a few entries what inserting them
+ * costs. Allocates at most once.
  *
  * @return IC_OK; IC_EXISTS if a key is present or given twice, which may leave
  * more room reserved; IC_TOO_LARGE or IC_NO_MEMORY.
@@ -195,7 +213,7 @@ IC_API ic_heap_stats ic_heap_get_stats(const ic_heap *heap);
 /** @}
  * @name Reading the order
  * Each of these may first sift the waiting entries, of which there are at most
- * 128, and a few raised ones. The costs given charge that work to the calls
+ * 128. The costs given charge that work to the calls
  * that put it off.
  * @{ */
 
@@ -416,16 +434,23 @@ IC_INLINE ic_status ic_heap_add(ic_heap *heap, ic_heap_handle handle,
                                 uint64_t amount)
 {
     ic_heap_internal_head *head = (ic_heap_internal_head *)(void *)heap;
-    size_t cell = (size_t)(handle % IC_HEAP_INTERNAL_BUFFER_CELLS);
-    uint64_t *rank = &head->waiting_ranks[cell];
+    uint64_t *rank = head->raised_rank;
 
     /* For a waiting entry of a max-heap, a call would be most of the cost. */
-    if (IC_INTERNAL_LIKELY(head->waiting_handles[cell] == handle &&
-                           head->flip == 0 && *rank + amount >= amount)) {
-        *rank += amount;
-        return IC_OK;
+    if (handle != head->raised || rank == NULL) {
+        size_t slot = (size_t)(handle & IC_HEAP_MAX_ENTRIES);
+
+        if (IC_INTERNAL_UNLIKELY(!ic_heap_internal_is_at_home(head, handle) ||
+                                 head->positions[slot] < head->ordered ||
+                                 head->flip != 0))
+            return ic_internal_heap_add(heap, handle, amount);
+        head->raised = handle;
+        head->raised_rank = rank = &head->ranks[head->positions[slot]];
     }
-    return ic_internal_heap_add(heap, handle, amount);
+    if (IC_INTERNAL_UNLIKELY(*rank + amount < amount))
+        return IC_OVERFLOW;
+    *rank += amount;
+    return IC_OK;
 }
 
 #ifdef __cplusplus

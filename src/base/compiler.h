@@ -23,6 +23,14 @@
 #define IC_PREFETCH(address) ((void)(address))
 #endif
 
+/* The finest clock that is at hand. */
+#if IC_GNU_C && (defined(__x86_64__) || defined(__i386__))
+#define IC_TICKS() __builtin_ia32_rdtsc()
+#else
+#include <time.h>
+#define IC_TICKS() ((uint64_t)clock())
+#endif
+
 /* Exempts a function that reads without locks from ThreadSanitizer. */
 #if IC_GNU_C && defined(__SANITIZE_THREAD__)
 #define IC_UNLOCKED_READER __attribute__((no_sanitize("thread")))

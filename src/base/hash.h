@@ -9,7 +9,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "invalcore/base.h"
+#include "compiler.h"
 
 #define IC_HASH_MULTIPLIER IC_INTERNAL_HASH_MULTIPLIER
 
@@ -32,6 +32,15 @@ static inline uint64_t ic_choose_seed(uint64_t given, const void *object)
     uint64_t seed = ic_hash((uintptr_t)&in_library, (uintptr_t)object);
 
     return given != 0 ? given : ic_hash(seed, (uintptr_t)&given);
+}
+
+/*
+ * Where an object's serial numbers start, so that it refuses another's. The
+ * time tells it from one that had the same address before.
+ */
+static inline uint64_t ic_choose_origin(const void *object)
+{
+    return ic_hash(ic_choose_seed(0, object), IC_TICKS());
 }
 
 /* A hash below `count`, which is at most 2^32 and need not be a power of 2. */

@@ -26,26 +26,31 @@ static uint64_t ic_prime_below(unsigned bits)
     return (UINT64_C(1) << bits) - shortfall[bits];
 }
 
+ic_table ic_internal_table_within(const ic_table *model, bool filtered,
+                                  uint32_t *buckets, uint32_t bucket_count)
+{
+    ic_table table = ic_table_over(buckets, bucket_count, model->seed);
+    /* With filters, the quotient picks a word's bits. */
+    uint64_t divisor = ic_prime_below(64 - table.shift) *
+                       (filtered ? IC_INTERNAL_FILTER_PERIOD : 1);
+
+    memset(buckets, 0, ic_table_bytes(&table, filtered));
+    table.filters = filtered ? (uint16_t *)(buckets + bucket_count) : NULL;
+    if (model->multiplier != 0)
+        table.multiplier = UINT64_MAX / divisor + 1;
+    return table;
+}
+
 bool ic_internal_table_allocate(const ic_table *model, bool filtered,
                                 const ic_allocator *allocator,
                                 uint32_t bucket_count, ic_table *result)
 {
-    size_t bucket_bytes = ic_table_bucket_bytes(filtered);
-    bool mixes = model->multiplier == 0;
-    uint32_t *buckets = ic_allocate(allocator, bucket_count, bucket_bytes);
-    uint64_t divisor;
+    uint32_t *buckets =
+        ic_allocate(allocator, bucket_count, ic_table_bucket_bytes(filtered));
 
     if (buckets == NULL)
         return false;
-    memset(buckets, 0, bucket_count * bucket_bytes);
-    *result = ic_table_over(buckets, bucket_count, model->seed);
-    result->filters = filtered ? (uint16_t *)(buckets + bucket_count) : NULL;
-    if (mixes)
-        return true;
-    /* With filters, the quotient picks a word's bits. */
-    divisor = ic_prime_below(64 - result->shift) *
-              (filtered ? IC_INTERNAL_FILTER_PERIOD : 1);
-    result->multiplier = UINT64_MAX / divisor + 1;
+    *result = ic_internal_table_within(model, filtered, buckets, bucket_count);
     return true;
 }
 

@@ -42,7 +42,12 @@ typedef struct ic_members {
 /* A table that can be searched, but has allocated nothing and has no room. */
 IC_API ic_table ic_internal_table_empty(uint64_t seed);
 
-/* Make `*result` an empty table like `model`, with a power of two buckets. */
+/* An empty table like `model`, in a power of two buckets of the caller's. */
+IC_API ic_table ic_internal_table_within(const ic_table *model, bool filtered,
+                                         uint32_t *buckets,
+                                         uint32_t bucket_count);
+
+/* The same in buckets that it allocates. False if memory is short. */
 IC_API bool ic_internal_table_allocate(const ic_table *model, bool filtered,
                                        const ic_allocator *allocator,
                                        uint32_t bucket_count, ic_table *result);

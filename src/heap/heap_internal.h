@@ -1,4 +1,4 @@
-/* heap_internal.h - the layout of a heap. heap.c has the overview. */
+/* heap_internal.h - the layout of a heap, which heap.c explains. */
 #ifndef INVALCORE_SRC_HEAP_INTERNAL_H
 #define INVALCORE_SRC_HEAP_INTERNAL_H
 
@@ -6,23 +6,21 @@
 
 #include <string.h>
 
-#include "../base/compiler.h"
+#include "../base/hash.h"
+#include "../base/table.h"
 
-#define IC_HEAP_NO_SLOT UINT32_MAX
 #define IC_HEAP_MAX_ARITY 8
-#define IC_HEAP_BUFFER_CELLS IC_HEAP_INTERNAL_BUFFER_CELLS
-#define IC_HEAP_BUFFER_WORDS ((IC_HEAP_BUFFER_CELLS + 63) / 64)
 
-/* In place of the position of an entry that is in the waiting buffer. */
-#define IC_HEAP_WAITING UINT32_MAX
+/* Enough for the open transactions of a busy server; it bounds a peek. */
+#define IC_HEAP_LONGEST_TAIL 128
 
-/* A tree smaller than this is likely to be in the cache. */
-#define IC_HEAP_CACHED_ENTRIES 4096
+/* A search goes best first for one refusal in this many entries. */
+#define IC_HEAP_ENTRIES_PER_REFUSAL 128
 
-typedef struct ic_heap_record {
-    ic_heap_handle handle; /* ic_heap_vacancy() in a free slot */
-    void *data;
-} ic_heap_record;
+/* A handle is a serial number above the slot that it was issued for. */
+#define IC_HEAP_SERIAL_STEP ((uint64_t)IC_HEAP_MAX_ENTRIES + 1)
+
+typedef ic_heap_internal_record ic_heap_record;
 
 /* Twelve bytes, so that following a chain misses the cache once a step. */
 typedef struct ic_heap_chained {
@@ -30,76 +28,25 @@ typedef struct ic_heap_chained {
     uint32_t next;
 } ic_heap_chained;
 
-/*
- * Store an entry at `position`, or as far in one direction as it belongs. It
- * returns IC_OK, so that a caller can make a tail call and need no stack frame.
- */
-typedef ic_status (*ic_heap_sifter)(ic_heap *heap, size_t position,
-                                    uint64_t rank, uint32_t slot);
-
-/* About as many cache misses as a core can have in flight. */
-#define IC_HEAP_LOGGED_RAISES 16
-
-/* One short of a prime, so that no short cycle of calls keeps step with it. */
-#define IC_HEAP_PAUSED_RAISES 30
-
-typedef struct ic_heap_raise_log {
-    size_t least_tree; /* a smaller one defers no raise */
-    size_t pause;      /* so many raises go by before the next is deferred */
+struct ic_heap {
+    ic_heap_internal_head head;
+    uint32_t *slots; /* by position, and from `count` on the free ones */
     size_t count;
-    uint64_t total; /* of the gains */
-    uint64_t gains[IC_HEAP_LOGGED_RAISES];
-    uint32_t slots[IC_HEAP_LOGGED_RAISES];
-} ic_heap_raise_log;
+    size_t capacity;
+    size_t longest_tail;
+    uint64_t serial; /* of the latest handle, shifted above the slot */
+    unsigned arity_bits;
 
-/* The one block, and the arrays within it. */
-typedef struct ic_heap_storage {
-    /* By slot. */
-    ic_heap_record *records;
-    uint32_t *positions; /* in a free slot, the next free slot */
-
-    /* By position: the tree. */
-    uint64_t *ranks;
-    uint32_t *slots;
-
-    /* Keyed heaps only. `chained` is by slot. */
-    ic_heap_chained *chained;
-    uint32_t *buckets;
-    size_t bucket_count; /* a power of two, or 0 */
-
-    /* The forwarding table; see heap_slots.c. */
-    uint32_t *forwards;
-    size_t forward_count; /* at most 2^31 */
-
+    ic_table keys;
+    ic_heap_chained *chained; /* by slot */
+    uint32_t *forwards;       /* see ic_heap_forward_link() */
+    size_t forward_count;
     uint32_t *frontier; /* scratch for heap_search.c */
 
-    size_t capacity;
     void *block;
     size_t block_size;
-} ic_heap_storage;
-
-struct ic_heap {
-    /* The waiting buffer, and `flip`: all ones in a min-heap, otherwise 0. */
-    ic_heap_internal_head head;
-    uint64_t occupied[IC_HEAP_BUFFER_WORDS]; /* a bit for each of its cells */
-
-    ic_heap_storage storage;
-    size_t used_slots;     /* later slots hold nothing, not even a vacancy */
-    size_t tree_size;      /* entries in the tree */
-    size_t waiting;        /* entries in the buffer */
-    uint64_t serial;       /* of the latest handle, shifted above the slot */
-    uint64_t newest_moved; /* no forwarded handle is greater */
-    uint32_t free_slot;
-    uint32_t last_buffered; /* a slot, whose entry may have left since */
-    unsigned arity_bits;    /* log2 of the arity */
-    ic_heap_sifter sift_up;
-    ic_heap_sifter sift_down;
     ic_heap_options options;
-    ic_heap_raise_log raises; /* see heap_raises.h */
 };
-
-/* A search goes best first for one refusal in this many entries. */
-#define IC_HEAP_ENTRIES_PER_REFUSAL 128
 
 /* Each refusal adds a family of children to the frontier. */
 static inline size_t ic_heap_frontier_room(size_t capacity)
@@ -107,23 +54,161 @@ static inline size_t ic_heap_frontier_room(size_t capacity)
     return capacity / IC_HEAP_ENTRIES_PER_REFUSAL * IC_HEAP_MAX_ARITY;
 }
 
-static inline uint64_t ic_heap_key(const ic_heap *heap, uint32_t slot)
+static inline uint32_t *ic_heap_key_link(const void *chained, uint32_t slot)
+{
+    return &((ic_heap_chained *)chained)[slot].next;
+}
+
+static inline uint64_t ic_heap_key(const void *chained, uint32_t slot)
 {
     uint64_t key;
 
-    memcpy(&key, heap->storage.chained[slot].key, sizeof key);
+    memcpy(&key, ((const ic_heap_chained *)chained)[slot].key, sizeof key);
     return key;
 }
 
-/* Gather the caller's view of an entry. */
-static inline void ic_heap_describe(const ic_heap *heap, uint32_t slot,
-                                    uint64_t rank, ic_heap_entry *entry)
+static inline ic_members ic_heap_keys(const ic_heap *heap)
 {
+    return (ic_members){heap->chained, ic_heap_key_link, ic_heap_key, false};
+}
+
+static inline ic_heap_handle ic_heap_handle_at(const ic_heap *heap,
+                                               uint32_t slot)
+{
+    return heap->head.records[slot].handle;
+}
+
+/*
+ * A shrink packs the entries into the lowest slots, and `forwards` finds those
+ * that left home: linear probing at half load. A lookup checks the slot's
+ * record, so nothing is ever removed. The library's table would not do, since
+ * its links and its power of two could cost more than the shrink saves.
+ */
+static inline uint32_t *ic_heap_forward_link(const ic_heap *heap,
+                                             ic_heap_handle handle)
+{
+    size_t index = ic_hash_below(0, handle, heap->forward_count);
+
+    while (heap->forwards[index] != IC_NONE &&
+           ic_heap_handle_at(heap, heap->forwards[index]) != handle)
+        index = index + 1 < heap->forward_count ? index + 1 : 0;
+    return &heap->forwards[index];
+}
+
+static inline uint32_t ic_heap_forward(const ic_heap *heap,
+                                       ic_heap_handle handle)
+{
+    return IC_UNLIKELY(heap->forward_count != 0) && handle != 0
+               ? *ic_heap_forward_link(heap, handle)
+               : IC_NONE;
+}
+
+/* The slot of an entry, or IC_NONE. */
+static IC_ALWAYS_INLINE uint32_t ic_heap_slot_of_key(const ic_heap *heap,
+                                                     uint64_t key)
+{
+    return ic_table_find(&heap->keys, ic_heap_keys(heap), key);
+}
+
+static IC_ALWAYS_INLINE uint32_t ic_heap_slot_of_handle(const ic_heap *heap,
+                                                        ic_heap_handle handle)
+{
+    if (IC_LIKELY(ic_heap_internal_is_at_home(&heap->head, handle)))
+        return (uint32_t)(handle % IC_HEAP_SERIAL_STEP);
+    return ic_heap_forward(heap, handle);
+}
+
+static inline void ic_heap_store(const ic_heap *heap, size_t position,
+                                 uint64_t rank, uint32_t slot)
+{
+    heap->head.ranks[position] = rank;
+    heap->slots[position] = slot;
+    heap->head.positions[slot] = (uint32_t)position;
+}
+
+/* Gather the caller's view of an entry. */
+static IC_ALWAYS_INLINE void ic_heap_gather(const ic_heap *heap, bool keyed,
+                                            size_t position, uint32_t slot,
+                                            ic_heap_entry *entry)
+{
+    ic_heap_record record = heap->head.records[slot];
+
     IC_ASSERT(entry != NULL);
-    entry->handle = heap->storage.records[slot].handle;
-    entry->key = IC_UNLIKELY(heap->options.keyed) ? ic_heap_key(heap, slot) : 0;
-    entry->priority = rank ^ heap->head.flip;
-    entry->data = heap->storage.records[slot].data;
+    *entry = (ic_heap_entry){
+        .handle = record.handle,
+        .key = keyed ? ic_heap_key(heap->chained, slot) : 0,
+        .priority = heap->head.ranks[position] ^ heap->head.flip,
+        .data = record.data};
+}
+
+static inline void ic_heap_describe(const ic_heap *heap, size_t position,
+                                    ic_heap_entry *entry)
+{
+    ic_heap_gather(heap, heap->options.keyed, position, heap->slots[position],
+                   entry);
+}
+
+/* Once the serial number has wrapped, a moved entry may have the next handle.
+ */
+static inline void ic_heap_skip_moved_handles(ic_heap *heap)
+{
+    uint64_t slot = heap->count < heap->head.used_slots
+                        ? heap->slots[heap->count]
+                        : heap->count + 1;
+
+    while (ic_heap_forward(heap, heap->serial + IC_HEAP_SERIAL_STEP + slot) !=
+           IC_NONE)
+        heap->serial += IC_HEAP_SERIAL_STEP;
+}
+
+/* Put an entry last, in no order. There must be room, and no such key. */
+static IC_ALWAYS_INLINE ic_heap_handle ic_heap_append(ic_heap *heap, bool keyed,
+                                                      uint64_t key,
+                                                      uint64_t priority,
+                                                      void *data)
+{
+    const size_t position = heap->count;
+    ic_heap_handle handle;
+    uint32_t slot;
+
+    heap->head.ranks[position] = priority ^ heap->head.flip;
+    if (position == heap->head.used_slots)
+        heap->slots[position] = (uint32_t)++heap->head.used_slots;
+    slot = heap->slots[position];
+    heap->count++;
+    heap->serial += IC_HEAP_SERIAL_STEP;
+    handle = heap->serial + slot;
+    heap->head.positions[slot] = (uint32_t)position;
+    heap->head.records[slot] = (ic_heap_record){handle, data};
+    if (keyed) {
+        memcpy(heap->chained[slot].key, &key, sizeof key);
+        ic_table_insert(&heap->keys, ic_heap_keys(heap), slot,
+                        &heap->chained[slot].next, key);
+    }
+    return handle;
+}
+
+/* Call before any entry of the tail moves. */
+static inline void ic_heap_forget_raised(ic_heap *heap)
+{
+    heap->head.raised_rank = NULL;
+}
+
+/* Free the entry's slot. The last entry takes its position, in no order. */
+static IC_ALWAYS_INLINE void ic_heap_extract(ic_heap *heap, bool keyed,
+                                             size_t position, uint32_t slot)
+{
+    const size_t last = --heap->count;
+    ic_heap_record *record = &heap->head.records[slot];
+
+    ic_heap_forget_raised(heap);
+    ic_heap_store(heap, position, heap->head.ranks[last], heap->slots[last]);
+    heap->slots[last] = slot;
+    record->handle = 0;
+    if (keyed)
+        ic_table_remove(&heap->keys, ic_heap_keys(heap), slot,
+                        heap->chained[slot].next,
+                        ic_heap_key(heap->chained, slot));
 }
 
 #endif

@@ -1,8 +1,8 @@
 /*
- * heap_tournament.h - the highest of 2, 4 or 8 ranks, without a branch.
+ * heap_tournament.h - the highest of a few ranks, without a branch.
  *
  * Which one wins is unpredictable, so a branch would cost more than all the
- * comparisons. A tie goes to the left, so padding never wins.
+ * comparisons.
  */
 #ifndef INVALCORE_SRC_HEAP_TOURNAMENT_H
 #define INVALCORE_SRC_HEAP_TOURNAMENT_H
@@ -74,6 +74,19 @@ static IC_ALWAYS_INLINE ic_heap_winner ic_heap_best_of_8(const uint64_t *ranks,
     ic_heap_winner left = ic_heap_best_of_4(ranks, first);
 
     return ic_heap_duel(left, ic_heap_best_of_4(ranks, first + 4));
+}
+
+/* The highest from `first` up to `end`, which is greater. */
+static IC_ALWAYS_INLINE ic_heap_winner ic_heap_best_of(const uint64_t *ranks,
+                                                       size_t first, size_t end)
+{
+    ic_heap_winner best = {ranks[first], first};
+
+    for (; first + 8 <= end; first += 8)
+        best = ic_heap_duel(best, ic_heap_best_of_8(ranks, first));
+    for (; first < end; first++)
+        best = ic_heap_duel(best, (ic_heap_winner){ranks[first], first});
+    return best;
 }
 
 #endif

@@ -1,160 +1,171 @@
-/* heap_tree.c - the implicit d-ary tree: sifting down, and by comparator. */
+/* heap_tree.c - keeping the implicit d-ary tree in order. */
 #include "heap_tree.h"
 
 #include "heap_tournament.h"
 
-/* Overlap the next level's cache miss with this one's, whichever child wins. */
-static IC_ALWAYS_INLINE void ic_heap_prefetch_grandchildren(const ic_heap *heap,
-                                                            size_t first_child,
-                                                            size_t arity)
-{
-    const uint64_t first = (uint64_t)first_child * arity + 1;
-    size_t i;
+/* A tree's first so many entries are likely to be in the cache. */
+#define IC_HEAP_CACHED_ENTRIES 4096
 
-    if (first + arity * arity <= heap->tree_size)
-        for (i = 0; i < arity * arity; i += IC_HEAP_MAX_ARITY)
-            IC_PREFETCH(&heap->storage.ranks[first + i]);
-}
-
-/* Inlined once for each arity, which is then a constant. */
-static IC_ALWAYS_INLINE ic_status ic_heap_sift_down(ic_heap *heap,
-                                                    size_t position,
-                                                    uint64_t rank,
-                                                    uint32_t slot, size_t arity)
-{
-    const ic_heap_storage *storage = &heap->storage;
-    size_t first;
-
-    while ((first = position * arity + 1) < heap->tree_size) {
-        const uint64_t *ranks = storage->ranks;
-        ic_heap_winner child;
-
-        IC_PREFETCH(&storage->slots[first]);
-        if (first >= IC_HEAP_CACHED_ENTRIES / arity)
-            ic_heap_prefetch_grandchildren(heap, first, arity);
-        child = arity == 2   ? ic_heap_best_of_2(ranks, first)
-                : arity == 4 ? ic_heap_best_of_4(ranks, first)
-                             : ic_heap_best_of_8(ranks, first);
-
-        if (child.rank <= rank)
-            break;
-        ic_heap_store(storage, position, child.rank,
-                      storage->slots[child.index]);
-
-        /* The next pop will want the new root's record. */
-        if (position == 0)
-            IC_PREFETCH(&storage->records[storage->slots[0]]);
-        position = child.index;
-    }
-    ic_heap_store(storage, position, rank, slot);
-    return IC_OK;
-}
-
-static ic_status ic_heap_sift_down_2(ic_heap *heap, size_t position,
-                                     uint64_t rank, uint32_t slot)
-{
-    return ic_heap_sift_down(heap, position, rank, slot, 2);
-}
-
-static ic_status ic_heap_sift_down_4(ic_heap *heap, size_t position,
-                                     uint64_t rank, uint32_t slot)
-{
-    return ic_heap_sift_down(heap, position, rank, slot, 4);
-}
-
-static ic_status ic_heap_sift_down_8(ic_heap *heap, size_t position,
-                                     uint64_t rank, uint32_t slot)
-{
-    return ic_heap_sift_down(heap, position, rank, slot, 8);
-}
-
-bool ic_internal_heap_precedes_by_comparator(const ic_heap *heap,
-                                             size_t position, size_t other)
+bool ic_internal_heap_precedes(const ic_heap *heap, size_t position,
+                               size_t other)
 {
     const ic_heap_options *options = &heap->options;
-    ic_heap_entry a;
-    ic_heap_entry b;
+    ic_heap_entry a, b;
     int order;
 
-    ic_heap_describe_position(heap, position, &a);
-    ic_heap_describe_position(heap, other, &b);
+    if (options->compare == NULL)
+        return heap->head.ranks[position] > heap->head.ranks[other];
+    ic_heap_describe(heap, position, &a);
+    ic_heap_describe(heap, other, &b);
     order = options->compare(options->compare_context, &a, &b);
-
     /* Never negated, since it may be INT_MIN. */
     return options->order == IC_HEAP_LARGEST_FIRST ? order > 0 : order < 0;
 }
 
 static void ic_heap_swap(ic_heap *heap, size_t a, size_t b)
 {
-    const ic_heap_storage *storage = &heap->storage;
-    uint64_t rank = storage->ranks[a];
-    uint32_t slot = storage->slots[a];
+    uint64_t rank = heap->head.ranks[a];
+    uint32_t slot = heap->slots[a];
 
-    ic_heap_store(storage, a, storage->ranks[b], storage->slots[b]);
-    ic_heap_store(storage, b, rank, slot);
+    ic_heap_store(heap, a, heap->head.ranks[b], heap->slots[b]);
+    ic_heap_store(heap, b, rank, slot);
 }
 
-static void ic_heap_sift_down_by_comparator(ic_heap *heap, size_t position)
-{
-    size_t first;
-
-    while ((first = ic_heap_first_child(heap, position)) < heap->tree_size) {
-        size_t end = first + heap->options.arity;
-        size_t best = position;
-        size_t child;
-
-        for (child = first; child < end && child < heap->tree_size; child++)
-            if (ic_heap_precedes(heap, child, best))
-                best = child;
-        if (best == position)
-            break;
-        ic_heap_swap(heap, position, best);
-        position = best;
-    }
-}
-
-/* Ranks say nothing of the way that an entry must go, so this tries both. */
-static ic_status ic_heap_sift_either_way_by_comparator(ic_heap *heap,
-                                                       size_t start,
-                                                       uint64_t rank,
-                                                       uint32_t slot)
+static IC_NOINLINE bool ic_heap_sift_up_by_comparator(ic_heap *heap,
+                                                      size_t start)
 {
     size_t position = start;
 
-    ic_heap_store(&heap->storage, position, rank, slot);
-    while (position != 0 &&
-           ic_heap_precedes(heap, position, ic_heap_parent(heap, position))) {
+    for (; position != 0 && ic_internal_heap_precedes(
+                                heap, position, ic_heap_parent(heap, position));
+         position = ic_heap_parent(heap, position))
         ic_heap_swap(heap, position, ic_heap_parent(heap, position));
-        position = ic_heap_parent(heap, position);
+    return position != start;
+}
+
+static IC_NOINLINE void ic_heap_sift_down_by_comparator(ic_heap *heap,
+                                                        size_t position)
+{
+    for (size_t best = position;; position = best) {
+        size_t child = ic_heap_first_child(heap, position);
+        size_t end = ic_lesser(child + heap->options.arity, heap->head.ordered);
+
+        for (; child < end; child++)
+            if (ic_internal_heap_precedes(heap, child, best))
+                best = child;
+        if (best == position)
+            return;
+        ic_heap_swap(heap, position, best);
     }
-    if (position == start)
+}
+
+/* Whether the entry moved. */
+static IC_ALWAYS_INLINE bool ic_heap_sift_up(ic_heap *heap, size_t position)
+{
+    const uint64_t *ranks = heap->head.ranks;
+    uint64_t rank = ranks[position];
+    uint32_t slot;
+
+    if (IC_UNLIKELY(heap->options.compare != NULL))
+        return ic_heap_sift_up_by_comparator(heap, position);
+    if (position == 0 || ranks[ic_heap_parent(heap, position)] >= rank)
+        return false;
+    slot = heap->slots[position];
+    do {
+        size_t parent = ic_heap_parent(heap, position);
+
+        ic_heap_store(heap, position, ranks[parent], heap->slots[parent]);
+        position = parent;
+    } while (position != 0 && ranks[ic_heap_parent(heap, position)] < rank);
+    ic_heap_store(heap, position, rank, slot);
+    return true;
+}
+
+/* Overlap the next level's cache miss with this one's, whichever child wins. */
+static IC_ALWAYS_INLINE void
+ic_heap_prefetch_below(const ic_heap *heap, size_t first_child, size_t arity)
+{
+    const uint64_t first = (uint64_t)first_child * arity + 1;
+
+    IC_PREFETCH(&heap->slots[first_child]);
+    if (first >= IC_HEAP_CACHED_ENTRIES && first + arity * arity <= heap->count)
+        for (size_t i = 0; i < arity * arity; i += IC_HEAP_MAX_ARITY)
+            IC_PREFETCH(&heap->head.ranks[first + i]);
+}
+
+static IC_ALWAYS_INLINE void
+ic_heap_sift_down_by_rank(ic_heap *heap, size_t position, size_t arity)
+{
+    const uint64_t *ranks = heap->head.ranks;
+    const size_t size = heap->head.ordered;
+    uint64_t rank = ranks[position];
+    uint32_t slot = heap->slots[position];
+    size_t first;
+
+    while ((first = position * arity + 1) < size) {
+        ic_heap_winner child;
+
+        ic_heap_prefetch_below(heap, first, arity);
+        child =
+            IC_LIKELY(arity == 8 && first + 8 <= size)
+                ? ic_heap_best_of_8(ranks, first)
+                : ic_heap_best_of(ranks, first, ic_lesser(first + arity, size));
+        if (child.rank <= rank)
+            break;
+        ic_heap_store(heap, position, child.rank, heap->slots[child.index]);
+        /* The next pop will want the new root's record. */
+        if (position == 0)
+            IC_PREFETCH(&heap->head.records[heap->slots[0]]);
+        position = child.index;
+    }
+    ic_heap_store(heap, position, rank, slot);
+}
+
+static IC_NOINLINE ic_status ic_heap_sift_down(ic_heap *heap, size_t position)
+{
+    if (IC_UNLIKELY(heap->options.compare != NULL))
         ic_heap_sift_down_by_comparator(heap, position);
+    else if (heap->options.arity == IC_HEAP_MAX_ARITY)
+        ic_heap_sift_down_by_rank(heap, position, IC_HEAP_MAX_ARITY);
+    else
+        ic_heap_sift_down_by_rank(heap, position, heap->options.arity);
     return IC_OK;
 }
 
-void ic_internal_heap_choose_sifters(ic_heap *heap)
+ic_status ic_internal_heap_sift(ic_heap *heap, size_t position)
 {
-    if (heap->options.compare != NULL) {
-        heap->sift_up = ic_heap_sift_either_way_by_comparator;
-        heap->sift_down = ic_heap_sift_either_way_by_comparator;
-    } else {
-        heap->sift_up = ic_heap_sift_up;
-        heap->sift_down = heap->options.arity == 2   ? ic_heap_sift_down_2
-                          : heap->options.arity == 4 ? ic_heap_sift_down_4
-                                                     : ic_heap_sift_down_8;
+    if (ic_heap_sift_up(heap, position) ||
+        ic_heap_first_child(heap, position) >= heap->head.ordered)
+        return IC_OK;
+    return ic_heap_sift_down(heap, position);
+}
+
+ic_status ic_internal_heap_order(ic_heap *heap, size_t size)
+{
+    ic_heap_forget_raised(heap);
+    while (heap->head.ordered < size)
+        ic_heap_sift_up(heap, heap->head.ordered++);
+    return IC_OK;
+}
+
+/* Floyd's method, on the ancestors of the tail alone: a range at each level. */
+void ic_internal_heap_heapify(ic_heap *heap)
+{
+    size_t low = heap->head.ordered, end = heap->count;
+    size_t sifted = end;
+
+    ic_heap_forget_raised(heap);
+    heap->head.ordered = heap->count;
+    while (low < end && end > 1) {
+        low = low > 0 ? ic_heap_parent(heap, low) : 0;
+        end = ic_heap_parent(heap, end - 1) + 1;
+        for (sifted = ic_lesser(sifted, end); sifted > low;)
+            ic_heap_sift_down(heap, --sifted);
     }
 }
 
-void ic_internal_heap_heapify(ic_heap *heap)
+size_t ic_internal_heap_scan(ic_heap *heap)
 {
-    size_t parents =
-        (heap->tree_size + heap->options.arity - 2) >> heap->arity_bits;
-
-    while (parents-- != 0) {
-        if (heap->options.compare != NULL)
-            ic_heap_sift_down_by_comparator(heap, parents);
-        else
-            heap->sift_down(heap, parents, heap->storage.ranks[parents],
-                            heap->storage.slots[parents]);
-    }
+    heap->head.ordered = 0;
+    return ic_heap_best_of(heap->head.ranks, 0, heap->count).index;
 }

@@ -1,26 +1,44 @@
-/* heap_tree.h - the implicit d-ary tree: the steps that callers inline. */
+/* heap_tree.h - keeping the implicit d-ary tree in order. */
 #ifndef INVALCORE_SRC_HEAP_TREE_H
 #define INVALCORE_SRC_HEAP_TREE_H
 
 #include "heap_internal.h"
 
-/* Set `sift_up` and `sift_down` to suit the options. */
-IC_API void ic_internal_heap_choose_sifters(ic_heap *heap);
-
-/* Put the whole tree in order, bottom up (Floyd's method). O(n). */
-IC_API void ic_internal_heap_heapify(ic_heap *heap);
-
-IC_API bool ic_internal_heap_precedes_by_comparator(const ic_heap *heap,
-                                                    size_t position,
-                                                    size_t other);
+/* Up to this many entries, scanning them costs less than keeping a tree. */
+#define IC_HEAP_SCAN_LIMIT 32
 
 /* Whether the entry at `position` is strictly better than that at `other`. */
-static inline bool ic_heap_precedes(const ic_heap *heap, size_t position,
-                                    size_t other)
+IC_API bool ic_internal_heap_precedes(const ic_heap *heap, size_t position,
+                                      size_t other);
+
+/*
+ * Move an entry of the tree up or down to where it belongs. Returns IC_OK, so
+ * that a caller can end in a tail call and need no stack frame.
+ */
+IC_API ic_status ic_internal_heap_sift(ic_heap *heap, size_t position);
+
+/* Take entries from the tail into the tree, until it has `size`. */
+IC_API ic_status ic_internal_heap_order(ic_heap *heap, size_t size);
+
+/* Take all the tail into the tree at once. O(tail + log^2 n). */
+IC_API void ic_internal_heap_heapify(ic_heap *heap);
+
+/* Make all entries a tail, and find the one of highest rank. */
+IC_API size_t ic_internal_heap_scan(ic_heap *heap);
+
+/* The position of the best entry. There must be one. */
+static IC_ALWAYS_INLINE size_t ic_heap_best(ic_heap *heap)
 {
-    if (heap->options.compare != NULL)
-        return ic_internal_heap_precedes_by_comparator(heap, position, other);
-    return heap->storage.ranks[position] > heap->storage.ranks[other];
+    size_t last = heap->count - 1;
+
+    if (IC_UNLIKELY(heap->options.compare != NULL))
+        return 0;
+    if (last < IC_HEAP_SCAN_LIMIT)
+        return ic_internal_heap_scan(heap);
+    /* A pop takes the last entry or moves it to the root, so it can wait. */
+    if (heap->head.ordered < last)
+        ic_internal_heap_order(heap, last);
+    return heap->head.ranks[last] >= heap->head.ranks[0] ? last : 0;
 }
 
 static inline size_t ic_heap_parent(const ic_heap *heap, size_t position)
@@ -31,69 +49,6 @@ static inline size_t ic_heap_parent(const ic_heap *heap, size_t position)
 static inline size_t ic_heap_first_child(const ic_heap *heap, size_t position)
 {
     return (position << heap->arity_bits) + 1;
-}
-
-static inline void ic_heap_store(const ic_heap_storage *storage,
-                                 size_t position, uint64_t rank, uint32_t slot)
-{
-    storage->ranks[position] = rank;
-    storage->slots[position] = slot;
-    storage->positions[slot] = (uint32_t)position;
-}
-
-static inline void ic_heap_describe_position(const ic_heap *heap,
-                                             size_t position,
-                                             ic_heap_entry *entry)
-{
-    ic_heap_describe(heap, heap->storage.slots[position],
-                     heap->storage.ranks[position], entry);
-}
-
-/* Lengthen the tree by a position, which the caller must fill. */
-static inline size_t ic_heap_extend(ic_heap *heap)
-{
-    heap->storage.ranks[heap->tree_size + IC_HEAP_MAX_ARITY] = 0;
-    return heap->tree_size++;
-}
-
-/* Cut the tree short, and pad it again. The heap must have a block. */
-static inline void ic_heap_truncate(ic_heap *heap, size_t size)
-{
-    heap->tree_size = size;
-    memset(&heap->storage.ranks[size], 0, IC_HEAP_MAX_ARITY * sizeof(uint64_t));
-}
-
-/* The `sift_up` of a heap without a comparator. */
-static inline ic_status ic_heap_sift_up(ic_heap *heap, size_t position,
-                                        uint64_t rank, uint32_t slot)
-{
-    const ic_heap_storage *storage = &heap->storage;
-    const unsigned arity_bits = heap->arity_bits;
-
-    while (position != 0) {
-        size_t parent = (position - 1) >> arity_bits;
-
-        if (storage->ranks[parent] >= rank)
-            break;
-        ic_heap_store(storage, position, storage->ranks[parent],
-                      storage->slots[parent]);
-        position = parent;
-    }
-    ic_heap_store(storage, position, rank, slot);
-    return IC_OK;
-}
-
-/* Store an entry at `position`, or as far up or down as it belongs. */
-static IC_ALWAYS_INLINE ic_status ic_heap_sift_either_way(ic_heap *heap,
-                                                          size_t position,
-                                                          uint64_t rank,
-                                                          uint32_t slot)
-{
-    /* Most entries stay below their parent, so this test is predictable. */
-    if (position != 0 &&
-        heap->storage.ranks[ic_heap_parent(heap, position)] < rank)
-        return heap->sift_up(heap, position, rank, slot);
-    return heap->sift_down(heap, position, rank, slot);
 }
 
 #endif

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "heap/heap_slots.h"
+#include "heap/heap_internal.h"
 #include "support/faulty_allocator.h"
 #include "support/require.h"
 
@@ -232,7 +232,7 @@ static void do_upsert(model *m)
 
 static void do_insert_many(model *m)
 {
-    uint64_t count = choose_below(m->source, IC_HEAP_BUFFER_CELLS + 32);
+    uint64_t count = choose_below(m->source, IC_HEAP_LONGEST_TAIL + 32);
     ic_heap_entry entry = choose_entry(m);
 
     allow_allocation(m);
@@ -325,9 +325,7 @@ static void do_subtract(model *m)
 /* More in a row than can be deferred. */
 static void do_raise_many(model *m)
 {
-    for (uint64_t n =
-             choose_below(m->source, 2 * (uint64_t)IC_HEAP_LOGGED_RAISES);
-         n != 0; n--)
+    for (uint64_t n = choose_below(m->source, 32); n != 0; n--)
         (m->options.order == IC_HEAP_LARGEST_FIRST ? do_add : do_subtract)(m);
 }
 
@@ -561,15 +559,8 @@ void heap_model_run(choices *source)
     m->options.compare_context = m;
     REQUIRE(ic_heap_create(&m->options, &m->heap) == IC_OK);
 
-    /* Stand in for a tree so large that it defers raises. */
-    if (m->options.compare == NULL && choose_bool(source))
-        m->heap->raises.least_tree = 4;
-
-    while (choices_left(source)) {
-        /* So that most raises are still deferred. */
-        m->heap->raises.pause %= 4;
+    while (choices_left(source))
         step(m);
-    }
     m->faulty.forbidden = true;
     do_visit(m);
     while (m->count != 0)

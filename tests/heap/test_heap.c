@@ -101,25 +101,6 @@ static void arithmetic_stops_at_both_ends(void **state)
     }
 }
 
-/* The worst priority looks just like padding, or an empty cell. */
-static void the_worst_priority_is_still_queued(void **state)
-{
-    (void)state;
-    for (int order = 0; order < 2; order++) {
-        const uint64_t worst = order == IC_HEAP_LARGEST_FIRST ? 0 : UINT64_MAX;
-        ic_heap *heap = heap_new((ic_heap_options){.order = order});
-        ic_heap_handle first = heap_put(heap, 0, 7);
-        ic_heap_handle second = heap_put(heap, 0, worst);
-        ic_heap_entry best;
-
-        assert_ok(ic_heap_remove(heap, first, NULL));
-        assert_ok(ic_heap_pop(heap, &best));
-        assert_int_equal(best.handle, second);
-        assert_int_equal(best.priority, worst);
-        heap_finish(heap);
-    }
-}
-
 static void assert_stale(ic_heap *heap, ic_heap_handle handle)
 {
     ic_heap_entry entry;
@@ -154,7 +135,7 @@ static void stale_handles_stay_refused(void **state)
     heap_finish(heap);
 }
 
-/* Small numbers are what mark free slots and empty cells. */
+/* Small numbers are the slots of handles, and 0 marks a free one. */
 static void made_up_handles_are_refused(void **state)
 {
     ic_heap_handle handles[64];
@@ -191,13 +172,13 @@ static void a_wrapped_serial_repeats_no_live_handle(void **state)
     assert_ok(ic_heap_remove(heap, dropped, NULL));
     assert_ok(ic_heap_shrink(heap));
 
-    /* The next handle would be for slot 1, with the serial of `moved`. */
-    heap->serial = IC_HEAP_SERIAL_STEP;
+    /* The next handle would be for slot 2, with the serial of `moved`. */
+    heap->serial = dropped - 1;
     assert_ok(ic_heap_reserve(heap, 8));
     issued = heap_put(heap, 0, 3);
     assert_int_not_equal(issued, moved);
     assert_ok(ic_heap_remove(heap, issued, NULL));
-    heap->serial = IC_HEAP_SERIAL_STEP;
+    heap->serial = dropped - 1;
     assert_ok(ic_heap_build(heap, &built, 1));
     assert_int_not_equal(built.handle, moved);
 
@@ -265,15 +246,13 @@ static void a_duplicate_key_undoes_the_build(void **state)
 static void a_refused_build_spends_no_serial_numbers(void **state)
 {
     ic_heap *heap = heap_new((ic_heap_options){.keyed = true});
-    ic_heap *twin = heap_new((ic_heap_options){.keyed = true});
     ic_heap_entry entries[] = {{.key = 1}, {.key = 2}, {.key = 7}};
+    ic_heap_handle before = heap_put(heap, 7, 5);
 
     (void)state;
-    assert_int_equal(heap_put(heap, 7, 5), heap_put(twin, 7, 5));
     assert_int_equal(ic_heap_build(heap, entries, 3), IC_EXISTS);
-    assert_int_equal(heap_put(heap, 8, 5), heap_put(twin, 8, 5));
+    assert_int_equal((heap_put(heap, 8, 5) - before) / IC_HEAP_SERIAL_STEP, 1);
     heap_finish(heap);
-    heap_finish(twin);
 }
 
 typedef struct ceiling {
@@ -329,7 +308,7 @@ static bool refuse_once(void *context, const ic_heap_entry *entry)
     return false;
 }
 
-/* The search turns depth first in the middle of a run of ties. */
+/* The search turns to a scan in the middle of a run of ties. */
 static void a_search_asks_about_each_tie_once(void **state)
 {
     (void)state;
@@ -397,7 +376,7 @@ static void entries_that_leave_unseen_never_enter_the_tree(void **state)
             assert_ok(ic_heap_remove(heap, *handle, NULL));
         *handle = heap_put(heap, 0, 1);
         assert_ok(ic_heap_add(heap, *handle, 1));
-        assert_int_equal(heap->tree_size, 0);
+        assert_int_equal(heap->head.ordered, 0);
     }
     heap_finish(heap);
 }
@@ -411,112 +390,24 @@ static void a_tie_ends_a_sift(void **state)
 
     (void)state;
     for (int i = 0; i < 100; i++)
-        last = heap_put(heap, 0, 64);
-    assert_ok(ic_heap_pop(heap, NULL));
-    assert_ok(ic_heap_peek(heap, &best));
+        last = heap_put(heap, 0, i == 0 ? 65 : 64);
+    assert_int_equal(heap_pop_priority(heap), 65);
+    assert_ok(ic_heap_at(heap, 0, &best));
     assert_int_equal(best.handle, last);
     heap_finish(heap);
 }
 
-static void a_large_keyed_heap_pops_its_keys_too(void **state)
-{
-    ic_heap *heap = heap_new((ic_heap_options){.keyed = true});
-
-    (void)state;
-    for (uint64_t key = 0; key < 5000; key++)
-        heap_put(heap, key, key);
-    for (uint64_t key = 5000; key-- != 0;) {
-        assert_true(ic_heap_contains_by_key(heap, key));
-        assert_ok(ic_heap_pop(heap, NULL));
-        assert_false(ic_heap_contains_by_key(heap, key));
-    }
-    heap_finish(heap);
-}
-
-static void deferred_raises_show_at_once_and_cannot_overflow(void **state)
-{
-    const uint64_t third = UINT64_MAX / 3 + 1;
-
-    (void)state;
-    for (int order = 0; order < 2; order++) {
-        const uint64_t flip = order == IC_HEAP_LARGEST_FIRST ? 0 : UINT64_MAX;
-        ic_status (*raise)(ic_heap *, uint64_t, uint64_t) =
-            flip == 0 ? ic_heap_add_by_key : ic_heap_subtract_by_key;
-        ic_heap *heap =
-            heap_new((ic_heap_options){.order = order, .keyed = true});
-        ic_heap_entry entry;
-
-        for (uint64_t key = 0; key < 5000; key++)
-            heap_put(heap, key, key ^ flip);
-        heap_force_tree(heap);
-        assert_ok(raise(heap, 7, third));
-        assert_ok(raise(heap, 9, 1));
-        assert_ok(raise(heap, 7, third - 1));
-        assert_ok(raise(heap, 7, 1));
-        assert_int_equal(heap->raises.count, 3);
-        assert_ok(ic_heap_find_by_key(heap, 7, &entry));
-        assert_int_equal(entry.priority ^ flip, 7 + 2 * third);
-        assert_int_equal(raise(heap, 7, third),
-                         flip == 0 ? IC_OVERFLOW : IC_UNDERFLOW);
-
-        for (uint64_t key = 100; key < 140; key++)
-            assert_ok(raise(heap, key, 10000));
-        assert_int_equal(heap_pop_priority(heap) ^ flip, 7 + 2 * third);
-        assert_int_equal(heap_pop_priority(heap) ^ flip, 10139);
-        assert_ok(raise(heap, 8, 1));
-        ic_heap_clear(heap);
-        heap_finish(heap);
-    }
-}
-
-static void raises_that_are_read_at_once_are_seldom_logged(void **state)
-{
-    ic_heap *heap = heap_new((ic_heap_options){.keyed = true});
-    ic_heap_entry best;
-    size_t logged = 0;
-
-    (void)state;
-    for (uint64_t key = 0; key < 5000; key++)
-        heap_put(heap, key, key);
-    heap_force_tree(heap);
-    for (uint64_t key = 0; key < 1000; key++) {
-        assert_ok(ic_heap_add_by_key(heap, key, 5000));
-        logged += heap->raises.count;
-        assert_ok(ic_heap_peek(heap, &best));
-        assert_int_equal(best.key, key);
-    }
-    assert_in_range(logged, 10, 50);
-    heap_finish(heap);
-}
-
-/* Each count crosses another threshold: of the scan, and of the cells. */
+/* Each count crosses another threshold: of the scan, and of the tail. */
 static void every_small_size_drains_in_order(void **state)
 {
     (void)state;
-    for (uint64_t count = 1; count <= IC_HEAP_BUFFER_CELLS + 2; count++) {
+    for (uint64_t count = 1; count <= IC_HEAP_LONGEST_TAIL + 2; count++) {
         ic_heap *heap = heap_new((ic_heap_options){0});
 
         for (uint64_t i = 0; i < count; i++)
             heap_put(heap, 0, i * 131 % count);
         for (uint64_t left = count; left != 0; left--)
             assert_int_equal(heap_pop_priority(heap), left - 1);
-        heap_finish(heap);
-    }
-}
-
-static void a_lone_entry_is_found_in_any_cell(void **state)
-{
-    (void)state;
-    for (size_t kept = 0; kept < IC_HEAP_BUFFER_CELLS; kept += 21) {
-        ic_heap *heap = heap_new((ic_heap_options){0});
-        ic_heap_handle handles[IC_HEAP_BUFFER_CELLS];
-
-        for (size_t i = 0; i < IC_HEAP_BUFFER_CELLS; i++)
-            handles[i] = heap_put(heap, 0, i);
-        for (size_t i = 0; i < IC_HEAP_BUFFER_CELLS; i++)
-            if (i != kept)
-                assert_ok(ic_heap_remove(heap, handles[i], NULL));
-        assert_int_equal(heap_pop_priority(heap), kept);
         heap_finish(heap);
     }
 }
@@ -595,6 +486,78 @@ static void missing_arguments_break_preconditions(void **state)
     heap_finish(heap);
 }
 
+/* A seed of the caller's makes no difference, nor does a reused address. */
+static void another_heaps_handle_is_refused(void **state)
+{
+    ic_heap *other = heap_new((ic_heap_options){.seed = 1});
+    ic_heap_handle foreign = heap_put(other, 0, 1), earlier = 0;
+
+    (void)state;
+    for (int round = 0; round < 3; round++) {
+        ic_heap *heap = heap_new((ic_heap_options){.seed = 1});
+        ic_heap_handle own = heap_put(heap, 0, 2);
+
+        assert_stale(heap, foreign);
+        assert_stale(heap, earlier);
+        earlier = own;
+        heap_finish(heap);
+        await_clock_tick();
+    }
+    heap_finish(other);
+}
+
+static void a_build_costs_about_what_inserting_does(void **state)
+{
+    static ic_heap_entry entries[1000];
+    size_t comparisons = 0;
+    ic_heap *heap = heap_new((ic_heap_options){
+        .compare = count_comparison, .compare_context = &comparisons});
+    uint64_t seed = 1;
+
+    (void)state;
+    for (size_t i = 0; i < 50000; i++)
+        heap_put(heap, 0, random_next(&seed));
+    for (size_t count = 1; count <= 1000; count = count * 3 / 2 + 1) {
+        size_t singly;
+
+        comparisons = 0;
+        for (size_t i = 0; i < count; i++) {
+            entries[i].priority = random_next(&seed);
+            heap_put(heap, 0, entries[i].priority);
+        }
+        singly = comparisons;
+        comparisons = 0;
+        assert_ok(ic_heap_build(heap, entries, count));
+        assert_in_range(comparisons, count, 4 * singly);
+        assert_sound(ic_heap_check(heap));
+    }
+    heap_finish(heap);
+}
+
+/* A run of raises goes straight to the entry, wherever that has got to. */
+static void raises_follow_an_entry_that_moves(void **state)
+{
+    ic_heap *heap = heap_new((ic_heap_options){0});
+    ic_heap_handle first = heap_put(heap, 0, 0), raised = heap_put(heap, 0, 0);
+    ic_heap_entry entry;
+
+    (void)state;
+    assert_ok(ic_heap_add(heap, raised, 1));
+    assert_ok(ic_heap_remove(heap, first, NULL));
+    assert_ok(ic_heap_add(heap, raised, 10));
+    assert_ok(ic_heap_reserve(heap, 1000));
+    assert_ok(ic_heap_add(heap, raised, 100));
+    heap_put(heap, 0, 500);
+    heap_force_tree(heap);
+    assert_ok(ic_heap_add(heap, raised, 1000));
+    assert_ok(ic_heap_peek(heap, &entry));
+    assert_int_equal(entry.priority, 1111);
+    assert_ok(ic_heap_add(heap, raised, 1));
+    ic_heap_clear(heap);
+    assert_stale(heap, raised);
+    heap_finish(heap);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -603,7 +566,6 @@ int main(void)
         cmocka_unit_test(the_default_is_largest_first),
         cmocka_unit_test(keys_and_no_keys_do_not_mix),
         cmocka_unit_test(arithmetic_stops_at_both_ends),
-        cmocka_unit_test(the_worst_priority_is_still_queued),
         cmocka_unit_test(stale_handles_stay_refused),
         cmocka_unit_test(made_up_handles_are_refused),
         cmocka_unit_test(a_wrapped_serial_repeats_no_live_handle),
@@ -615,14 +577,13 @@ int main(void)
         cmocka_unit_test(a_comparator_follows_changed_data),
         cmocka_unit_test(entries_that_leave_unseen_never_enter_the_tree),
         cmocka_unit_test(a_tie_ends_a_sift),
-        cmocka_unit_test(a_large_keyed_heap_pops_its_keys_too),
-        cmocka_unit_test(deferred_raises_show_at_once_and_cannot_overflow),
-        cmocka_unit_test(raises_that_are_read_at_once_are_seldom_logged),
         cmocka_unit_test(every_small_size_drains_in_order),
-        cmocka_unit_test(a_lone_entry_is_found_in_any_cell),
         cmocka_unit_test(missing_arguments_break_preconditions),
         cmocka_unit_test(signed_priorities_keep_their_order),
         cmocka_unit_test(double_priorities_keep_their_order),
+        cmocka_unit_test(another_heaps_handle_is_refused),
+        cmocka_unit_test(a_build_costs_about_what_inserting_does),
+        cmocka_unit_test(raises_follow_an_entry_that_moves),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

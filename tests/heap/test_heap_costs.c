@@ -59,6 +59,7 @@ static specimen make_specimen(size_t count, size_t spike)
                   count};
     ic_heap_handle *passing = calloc(spike, sizeof *passing);
 
+    s.heap->serial = 0; /* so that forwards collide alike in every run */
     REQUIRE(s.entries != NULL && passing != NULL);
     REQUIRE(ic_heap_reserve(s.heap, spike) == IC_OK);
     for (size_t i = 0; i < spike; i++) {
@@ -76,9 +77,6 @@ static specimen make_specimen(size_t count, size_t spike)
         ic_heap_remove(s.heap, passing[i], NULL);
     free(passing);
 
-    /* Both sizes must defer raises, or neither. */
-    if (trial.options.compare == NULL)
-        s.heap->raises.least_tree = trial.options.keyed ? 1 : SIZE_MAX;
     heap_force_tree(s.heap);
     if (trial.past == SHRUNK)
         REQUIRE(ic_heap_shrink(s.heap) == IC_OK);
@@ -88,7 +86,7 @@ static specimen make_specimen(size_t count, size_t spike)
 static uint64_t scenario(size_t n)
 {
     specimen s = trial.grows_room_only
-                     ? make_specimen(SMALL / 10, n)
+                     ? make_specimen(SMALL, 10 * n)
                      : make_specimen(n, trial.past == FRESH ? n : 2 * n);
     uint64_t steps;
 
@@ -100,12 +98,6 @@ static uint64_t scenario(size_t n)
     return steps;
 }
 
-typedef enum cost {
-    /* At most a logarithm of the count. */
-    BELOW_LINEAR = 1,
-    LINEAR = 10
-} cost;
-
 typedef enum heap_kinds {
     PLAIN = 1,
     KEYED = 2,
@@ -113,17 +105,18 @@ typedef enum heap_kinds {
 } heap_kinds;
 
 static void try_everywhere(const char *name, void (*operation)(specimen *),
-                           heap_kinds kinds, cost stated)
+                           heap_kinds kinds, unsigned percent)
 {
     trial.operation = operation;
     for (unsigned variant = 0; variant < 4 * HISTORIES; variant++) {
         trial.past = (history)(variant / 4);
         trial.options = (ic_heap_options){
             .keyed = variant & 1,
+            .seed = 1,
             .compare = variant & 2 ? compare_priorities : NULL,
             .arity = 2U << variant % 3};
         if (kinds & (trial.options.keyed ? KEYED : PLAIN))
-            steps_compare(name, scenario, SMALL, 200 * stated);
+            steps_compare(name, scenario, SMALL, percent);
     }
 }
 
@@ -136,7 +129,7 @@ static void look_up(specimen *s)
 {
     ic_heap_entry entry;
 
-    for (size_t i = 0; i < REPEATS; i++) {
+    for (size_t i = 0; i < SMALL; i++) {
         const ic_heap_entry *sought = &s->entries[s->count - 1 - i];
 
         assert_ok(ic_heap_find(s->heap, sought->handle, &entry));
@@ -256,11 +249,6 @@ static void search_near_the_top(specimen *s)
                                   &s->entries[s->count - i].priority, &best));
 }
 
-static bool is_at_most(void *context, const ic_heap_entry *entry)
-{
-    return entry->priority <= *(const uint64_t *)context;
-}
-
 static void search_in_vain(specimen *s)
 {
     uint64_t absent = 0;
@@ -327,68 +315,44 @@ static void destroy_and_create(specimen *s)
 static void calls_on_one_entry_do_not_scan(void **state)
 {
     (void)state;
-    assert_cost(look_up, ANY, BELOW_LINEAR);
-    assert_cost(look_up_by_key, KEYED, BELOW_LINEAR);
-    assert_cost(peek_and_resume_a_visit, ANY, BELOW_LINEAR);
-    assert_cost(change, ANY, BELOW_LINEAR);
-    assert_cost(change_by_key, KEYED, BELOW_LINEAR);
-    assert_cost(pop_and_remove, ANY, BELOW_LINEAR);
-    assert_cost(remove_by_key, KEYED, BELOW_LINEAR);
+    assert_cost(look_up, ANY, STEPS_CONSTANT);
+    assert_cost(look_up_by_key, KEYED, STEPS_CONSTANT);
+    assert_cost(peek_and_resume_a_visit, ANY, STEPS_CONSTANT);
+    assert_cost(change, ANY, STEPS_LOGARITHMIC);
+    assert_cost(change_by_key, KEYED, STEPS_LOGARITHMIC);
+    assert_cost(pop_and_remove, ANY, STEPS_LOGARITHMIC);
+    assert_cost(remove_by_key, KEYED, STEPS_LOGARITHMIC);
 }
 
 static void insertion_is_amortised(void **state)
 {
     (void)state;
-    assert_cost(insert_as_many, ANY, LINEAR);
-    assert_cost(insert_while_the_serial_wraps, ANY, LINEAR);
+    assert_cost(insert_as_many, ANY, STEPS_LINEAR);
+    assert_cost(insert_while_the_serial_wraps, ANY, STEPS_LINEAR);
 }
 
 static void a_search_pays_for_what_beats_the_answer(void **state)
 {
     (void)state;
-    assert_cost(search_near_the_top, ANY, BELOW_LINEAR);
-    assert_cost(search_in_vain, ANY, LINEAR);
-}
-
-/* Too many are refused for the frontier, and yet far from all. */
-static void a_long_search_visits_only_part_of_the_heap(void **state)
-{
-    specimen s;
-    ic_heap_entry best;
-    uint64_t ceiling;
-    uint64_t steps;
-
-    (void)state;
-    trial.options = (ic_heap_options){0};
-    trial.past = FRESH;
-    s = make_specimen(100 * SMALL, 100 * SMALL);
-    ceiling = s.entries[s.count - s.count / 100].priority;
-    steps_restart();
-    search_in_vain(&s);
-    steps = steps_taken();
-    steps_restart();
-    assert_ok(ic_heap_peek_if(s.heap, is_at_most, &ceiling, &best));
-    assert_in_range(steps_taken(), 1, steps / 4);
-    assert_int_equal(best.priority, ceiling);
-    ic_heap_destroy(s.heap);
-    free(s.entries);
+    assert_cost(search_near_the_top, ANY, STEPS_LOGARITHMIC);
+    assert_cost(search_in_vain, ANY, STEPS_LINEAR);
 }
 
 static void calls_on_the_whole_heap_are_at_most_linear(void **state)
 {
     (void)state;
-    assert_cost(build_as_many, ANY, LINEAR);
-    assert_cost(build_up_to_a_duplicate, KEYED, LINEAR);
-    assert_cost(remove_half, ANY, LINEAR);
-    assert_cost(turn_upside_down, ANY, LINEAR);
-    assert_cost(clear, KEYED, LINEAR);
-    assert_cost(measure, KEYED, LINEAR);
-    assert_cost(shrink, ANY, LINEAR);
-    assert_cost(reserve, ANY, LINEAR);
-    assert_cost(check, ANY, LINEAR);
-    assert_cost(clear, PLAIN, BELOW_LINEAR);
-    assert_cost(measure, PLAIN, BELOW_LINEAR);
-    assert_cost(destroy_and_create, ANY, BELOW_LINEAR);
+    assert_cost(build_as_many, ANY, STEPS_LINEAR);
+    assert_cost(build_up_to_a_duplicate, KEYED, STEPS_LINEAR);
+    assert_cost(remove_half, ANY, STEPS_LINEAR);
+    assert_cost(turn_upside_down, ANY, STEPS_LINEAR);
+    assert_cost(clear, KEYED, STEPS_LINEAR);
+    assert_cost(measure, KEYED, STEPS_LINEAR);
+    assert_cost(shrink, ANY, STEPS_LINEAR);
+    assert_cost(reserve, ANY, STEPS_LINEAR);
+    assert_cost(check, ANY, STEPS_LINEAR);
+    assert_cost(clear, PLAIN, STEPS_CONSTANT);
+    assert_cost(measure, PLAIN, STEPS_CONSTANT);
+    assert_cost(destroy_and_create, ANY, STEPS_CONSTANT);
 }
 
 /* The entries stay the same, and only the spike before them grows. */
@@ -396,15 +360,15 @@ static void cost_follows_the_count_and_not_the_room(void **state)
 {
     (void)state;
     trial.grows_room_only = true;
-    assert_cost(look_up, ANY, BELOW_LINEAR);
-    assert_cost(pop_and_remove, ANY, BELOW_LINEAR);
-    assert_cost(search_in_vain, ANY, BELOW_LINEAR);
-    assert_cost(build_as_many, ANY, BELOW_LINEAR);
-    assert_cost(remove_half, ANY, BELOW_LINEAR);
-    assert_cost(turn_upside_down, ANY, BELOW_LINEAR);
-    assert_cost(clear, ANY, BELOW_LINEAR);
-    assert_cost(measure, ANY, BELOW_LINEAR);
-    assert_cost(shrink, ANY, BELOW_LINEAR);
+    assert_cost(look_up, ANY, STEPS_CONSTANT);
+    assert_cost(pop_and_remove, ANY, STEPS_CONSTANT);
+    assert_cost(search_in_vain, ANY, STEPS_CONSTANT);
+    assert_cost(build_as_many, ANY, STEPS_CONSTANT);
+    assert_cost(remove_half, ANY, STEPS_CONSTANT);
+    assert_cost(turn_upside_down, ANY, STEPS_CONSTANT);
+    assert_cost(clear, ANY, STEPS_CONSTANT);
+    assert_cost(measure, ANY, STEPS_CONSTANT);
+    assert_cost(shrink, ANY, STEPS_CONSTANT);
     trial.grows_room_only = false;
 }
 
@@ -414,7 +378,6 @@ int main(void)
         cmocka_unit_test(calls_on_one_entry_do_not_scan),
         cmocka_unit_test(insertion_is_amortised),
         cmocka_unit_test(a_search_pays_for_what_beats_the_answer),
-        cmocka_unit_test(a_long_search_visits_only_part_of_the_heap),
         cmocka_unit_test(calls_on_the_whole_heap_are_at_most_linear),
         cmocka_unit_test(cost_follows_the_count_and_not_the_room),
     };

@@ -60,14 +60,10 @@ static size_t arrangement_of(const ic_heap *heap)
 {
     size_t number = 0;
 
-    for (size_t i = 0; i < heap->tree_size; i++)
+    for (size_t i = 0; i < heap->count; i++)
         number =
-            number * 7 + 1 + (size_t)(heap->storage.ranks[i] ^ heap->head.flip);
-    for (size_t cell = 0; cell < heap->used_slots; cell++)
-        if (ic_heap_cell_is_occupied(heap, cell))
-            number = number * 7 + 1 +
-                     (size_t)(heap->head.waiting_ranks[cell] ^ heap->head.flip);
-    return number * (MOST + 1) + heap->tree_size;
+            number * 7 + 1 + (size_t)(heap->head.ranks[i] ^ heap->head.flip);
+    return number * (MOST + 1) + heap->head.ordered;
 }
 
 /* The model's copy of `best`, which must deserve the name. */

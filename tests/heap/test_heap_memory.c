@@ -139,7 +139,7 @@ static void a_drained_heap_scans_again(void **state)
     for (uint64_t i = 0; i < 5; i++)
         heap_put(heap, 0, i);
     assert_int_equal(heap_pop_priority(heap), 4);
-    assert_int_equal(heap->tree_size, 0);
+    assert_int_equal(heap->head.ordered, 0);
     heap_finish(heap);
 }
 
@@ -190,9 +190,9 @@ static void a_heap_at_the_maximum_refuses_more(void **state)
     ic_heap *heap = heap_new((ic_heap_options){0});
 
     (void)state;
-    heap->used_slots = heap->storage.capacity = IC_HEAP_MAX_ENTRIES;
+    heap->count = heap->capacity = IC_HEAP_MAX_ENTRIES;
     assert_int_equal(ic_heap_insert(heap, 0, NULL, NULL), IC_TOO_LARGE);
-    heap->used_slots = heap->storage.capacity = 0;
+    heap->count = heap->capacity = 0;
     heap_finish(heap);
 }
 

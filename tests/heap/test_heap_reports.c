@@ -167,6 +167,7 @@ static ic_heap_stats stats_with_keys(const uint64_t *keys, size_t count,
     ic_heap *heap = heap_new((ic_heap_options){.keyed = true, .seed = seed});
     ic_heap_stats stats;
 
+    heap->keys.multiplier = 0; /* as if earlier keys had made the table mix */
     for (size_t i = 0; i < count; i++)
         heap_put(heap, keys[i], 0);
     stats = ic_heap_get_stats(heap);
@@ -182,19 +183,19 @@ static void copying_in_table_order_does_not_cluster(void **state)
     const size_t count = 100000;
     uint64_t *keys = malloc(count * sizeof *keys);
     ic_heap *source = heap_new((ic_heap_options){.keyed = true, .seed = 1});
-    const ic_heap_storage *storage = &source->storage;
     ic_heap_stats ordered;
     uint64_t seed = 4;
     size_t copied = 0;
 
     (void)state;
     REQUIRE(keys != NULL);
+    source->keys.multiplier = 0;
     for (uint64_t key = 0; key < count; key++)
         heap_put(source, key << 14, 0);
-    for (size_t bucket = 0; bucket < storage->bucket_count; bucket++)
-        for (uint32_t slot = storage->buckets[bucket]; slot != IC_HEAP_NO_SLOT;
-             slot = storage->chained[slot].next)
-            keys[copied++] = ic_heap_key(source, slot);
+    for (size_t bucket = 0; bucket < source->keys.bucket_count; bucket++)
+        for (uint32_t slot = source->keys.buckets[bucket]; slot != IC_NONE;
+             slot = source->chained[slot].next)
+            keys[copied++] = ic_heap_key(source->chained, slot);
     REQUIRE(copied == count);
     ic_heap_destroy(source);
 

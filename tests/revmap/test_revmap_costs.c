@@ -369,7 +369,8 @@ static void room_costs_what_is_held_now(void **state)
     (void)state;
     assert_linear_steps(reserving_one_more_each_time, N);
     assert_linear_steps(tending_a_full_map, N);
-    assert_constant_steps(sweeping_a_mostly_empty_map, 2 * N);
+    /* It reads one word for each 4,096 places of room. */
+    steps_compare("sweeping", sweeping_a_mostly_empty_map, 2 * N, 125);
 }
 
 int main(void)

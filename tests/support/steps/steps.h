@@ -19,16 +19,19 @@ uint64_t steps_taken(void);
 typedef uint64_t (*steps_scenario)(size_t n);
 
 /*
- * Fail the test unless the scenario's steps at 10n are within that many percent
- * of those at n. From 1,000 to 10,000 a logarithm grows by a third, so it does
- * not pass for constant. Where arrays double, the work for each item varies.
+ * The steps allowed at 10n, in percent of those at n. From 1,000 to 10,000 a
+ * logarithm grows by a third. Where arrays double, each item's work varies.
  */
+enum {
+    STEPS_CONSTANT = 105,
+    STEPS_LOGARITHMIC = 200,
+    STEPS_LINEAR = 2000
+};
+
 #define assert_constant_steps(scenario, n) \
-    steps_compare(#scenario, (scenario), (n), 105)
-#define assert_logarithmic_steps(scenario, n) \
-    steps_compare(#scenario, (scenario), (n), 200)
+    steps_compare(#scenario, (scenario), (n), STEPS_CONSTANT)
 #define assert_linear_steps(scenario, n) \
-    steps_compare(#scenario, (scenario), (n), 2000)
+    steps_compare(#scenario, (scenario), (n), STEPS_LINEAR)
 
 void steps_compare(const char *name, steps_scenario scenario, size_t n,
                    unsigned percent);
