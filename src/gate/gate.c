@@ -76,6 +76,15 @@ static bool ic_gate_header_is_sound(const ic_gate *gate)
            ic_gate_bytes(gate->header.capacity) != 0;
 }
 
+/*
+ * Claims are numbered from here, so that another gate's ticket names no build.
+ * It lies in the lowest quarter, which leaves over 2^47 numbers.
+ */
+static uint64_t ic_gate_origin(uint64_t seed)
+{
+    return ic_gate_number(ic_hash(seed, IC_GATE_MAGIC)) / 4;
+}
+
 size_t ic_gate_size(const ic_gate_options *options)
 {
     return ic_gate_bytes(ic_gate_capacity(options));
@@ -97,7 +106,8 @@ ic_status ic_gate_init(void *storage, size_t size,
     gate = storage;
     ic_shared_withdraw(&gate->header);
     gate->seed = ic_choose_seed(options != NULL ? options->seed : 0, gate);
-    ic_init64(&gate->latest, ic_gate_pack(0, IC_GATE_NO_SLOT));
+    ic_init64(&gate->latest,
+              ic_gate_pack(ic_gate_origin(gate->seed), IC_GATE_NO_SLOT));
     for (size_t i = 0; i < capacity; i++) {
         ic_init64(&gate->slots[i].state, ic_gate_pack(0, IC_GATE_FREE));
         ic_init64(&gate->slots[i].key, 0);

@@ -280,16 +280,36 @@ static void tickets_run_out_rather_than_repeat(void **state)
     expect(gate, KEY, 0, IC_GATE_READY);
 }
 
+/* With one slot each, only their numbers tell the tickets apart. */
+static void another_gates_ticket_is_refused(void **state)
+{
+    uint64_t elsewhere[16];
+    ic_gate_options options = {.capacity = 1};
+    ic_gate *gate = make(1);
+    ic_gate_ticket own = expect(gate, KEY, 0, IC_GATE_LEAD);
+    ic_gate_ticket foreign;
+    ic_gate *other;
+
+    (void)state;
+    assert_ok(ic_gate_init(elsewhere, sizeof elsewhere, &options, &other));
+    foreign = expect(other, KEY, 0, IC_GATE_LEAD);
+    assert_int_equal(ic_gate_publish(gate, foreign), IC_STALE);
+    assert_int_equal(ic_gate_abandon(gate, foreign), IC_STALE);
+    assert_ok(ic_gate_publish(gate, own));
+}
+
 static void check_names_damage(void **state)
 {
     ic_gate *gate = make(2);
-    size_t used = ic_gate_index(expect(gate, KEY, 0, IC_GATE_LEAD));
+    ic_gate_ticket ticket = expect(gate, KEY, 0, IC_GATE_LEAD);
+    size_t used = ic_gate_index(ticket);
     ic_gate_slot *other = &gate->slots[1 - used];
 
     (void)state;
     *other = gate->slots[used];
     assert_fault(ic_gate_check(gate), "two slots");
-    ic_store64(&other->state, ic_gate_pack(2, IC_GATE_VALID));
+    ic_store64(&other->state,
+               ic_gate_pack(ic_gate_number(ticket) + 1, IC_GATE_VALID));
     assert_fault(ic_gate_check(gate), "never granted");
     ic_store64(&other->state, ic_gate_pack(0, IC_GATE_VALID + 1));
     assert_fault(ic_gate_check(gate), "no known phase");
@@ -338,6 +358,7 @@ int main(void)
         cmocka_unit_test(the_drafts_of_the_dead_are_reclaimed),
         cmocka_unit_test(a_valid_result_is_only_read),
         cmocka_unit_test(tickets_run_out_rather_than_repeat),
+        cmocka_unit_test(another_gates_ticket_is_refused),
         cmocka_unit_test(check_names_damage),
         cmocka_unit_test(a_gate_must_have_been_made),
         cmocka_unit_test(agrees_with_the_model),

@@ -20,6 +20,7 @@ typedef struct ideal {
 
 static const gate_scenario *current;
 static ideal at_start;
+static uint64_t origin; /* the number before the first claim's */
 
 static ic_gate_answer claim(ic_gate *gate, uint64_t key, uint64_t now)
 {
@@ -221,7 +222,7 @@ static bool in_bounds(const memory *shared)
 {
     return current->last_number == 0 ||
            ic_gate_number(((const ic_gate *)shared)->latest.value) <=
-               current->last_number;
+               origin + current->last_number;
 }
 
 exploration explore_gate(const gate_scenario *scenario)
@@ -244,6 +245,7 @@ exploration explore_gate(const gate_scenario *scenario)
     current = scenario;
     at_start = (ideal){.newest = 0};
     REQUIRE(ic_gate_init(&start, sizeof start, &options, &gate) == IC_OK);
+    origin = ic_gate_number(gate->latest.value);
     if (scenario->start != EMPTY) {
         at_start.newest = at_start.keys[0].ticket = claim(gate, 0, 0).ticket;
         at_start.keys[0].deadline = LEASE;

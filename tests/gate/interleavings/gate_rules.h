@@ -31,8 +31,8 @@ typedef struct gate_scenario {
     gate_start start;
     /*
      * Rivals for the last free slot can void each other's drafts for as long as
-     * a scheduler conspires. If not 0, follow runs only up to this claim
-     * number.
+     * a scheduler conspires. If not 0, follow runs only for this many claim
+     * numbers.
      */
     uint64_t last_number;
     call calls[PARTICIPANTS][MAX_CALLS];
