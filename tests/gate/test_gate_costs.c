@@ -8,10 +8,10 @@
 #include "support/unhash.h"
 
 enum {
-    SAMPLES = 50
+    SLOTS_SAMPLED = 100000
 };
 
-/* Keys that would all start at one slot, if the hash had no secret. */
+/* Keys that would all start at one slot, if the hash had no seed. */
 static uint64_t key_of(size_t i)
 {
     return unhash(0, i);
@@ -28,9 +28,9 @@ static ic_gate_answer claim(ic_gate *gate, size_t i, ic_gate_outcome expected)
 }
 
 /* With valid results for the first `keys`. Release it with free. */
-static ic_gate *gate_of(size_t keys, size_t capacity)
+static ic_gate *gate_of(size_t keys, size_t capacity, uint64_t seed)
 {
-    ic_gate_options options = {.capacity = capacity};
+    ic_gate_options options = {.capacity = capacity, .seed = seed};
     size_t size = ic_gate_size(&options);
     ic_gate *gate;
 
@@ -40,44 +40,48 @@ static ic_gate *gate_of(size_t keys, size_t capacity)
     return gate;
 }
 
-/* The keys claimed last lie furthest from where their search begins. */
-static uint64_t using_valid_keys_of_a_half_full_table(size_t capacity)
+/* Every call but the claim that leads, on a key that the gate lacks. */
+static uint64_t steps_to_use(ic_gate *gate, size_t i)
 {
-    ic_gate *gate = gate_of(capacity / 2, capacity);
-    ic_gate_ticket ticket;
+    ic_gate_ticket ticket = claim(gate, i, IC_GATE_LEAD).ticket;
 
     steps_restart();
-    for (size_t i = capacity / 2 - SAMPLES; i < capacity / 2; i++) {
+    assert_ok(ic_gate_attach(gate, SIZE_MAX, &gate));
+    claim(gate, i, IC_GATE_WAIT);
+    if (i % 2 == 0) {
+        assert_ok(ic_gate_abandon(gate, ticket));
+    } else {
+        assert_ok(ic_gate_publish(gate, ticket));
         claim(gate, i, IC_GATE_READY);
         assert_ok(ic_gate_find(gate, key_of(i), &ticket));
         ic_gate_invalidate(gate, key_of(i));
     }
-    free(gate);
+    assert_int_equal(ic_gate_abandon(gate, ticket), IC_STALE);
     return steps_taken();
 }
 
-static uint64_t waiting_and_ending_builds(size_t capacity)
+/*
+ * The cost is an expected one, and one table's clusters are a matter of luck.
+ * So each size gets as many keys as the other, at the same load, in many
+ * tables.
+ */
+static uint64_t using_keys_of_half_full_tables(size_t capacity)
 {
-    ic_gate *gate = gate_of(capacity / 4, capacity);
-    ic_gate_ticket tickets[SAMPLES];
+    uint64_t steps = 0;
 
-    for (size_t i = 0; i < SAMPLES; i++)
-        tickets[i] = claim(gate, capacity + i, IC_GATE_LEAD).ticket;
-    steps_restart();
-    assert_ok(ic_gate_attach(gate, SIZE_MAX, &gate));
-    for (size_t i = 0; i < SAMPLES; i++) {
-        claim(gate, capacity + i, IC_GATE_WAIT);
-        assert_ok(
-            (i % 2 == 0 ? ic_gate_publish : ic_gate_abandon)(gate, tickets[i]));
-        assert_int_equal(ic_gate_abandon(gate, tickets[i]), IC_STALE);
+    for (uint64_t seed = 1; seed <= SLOTS_SAMPLED / capacity; seed++) {
+        ic_gate *gate = gate_of(capacity / 2, capacity, seed);
+
+        for (size_t i = 0; i < capacity / 5; i++)
+            steps += steps_to_use(gate, capacity + i);
+        free(gate);
     }
-    free(gate);
-    return steps_taken();
+    return steps;
 }
 
 static uint64_t passes_over_a_full_table(size_t capacity)
 {
-    ic_gate *gate = gate_of(capacity - 1, capacity);
+    ic_gate *gate = gate_of(capacity - 1, capacity, 1);
     ic_gate_ticket ticket;
 
     steps_restart();
@@ -93,7 +97,7 @@ static uint64_t passes_over_a_full_table(size_t capacity)
 
 static uint64_t making_and_auditing_a_few_keys(size_t capacity)
 {
-    ic_gate *gate = gate_of(10, capacity);
+    ic_gate *gate = gate_of(10, capacity, 1);
 
     assert_sound(ic_gate_check(gate));
     free(gate);
@@ -103,8 +107,7 @@ static uint64_t making_and_auditing_a_few_keys(size_t capacity)
 static void costs_hold(void **state)
 {
     (void)state;
-    assert_constant_steps(using_valid_keys_of_a_half_full_table, 200);
-    assert_constant_steps(waiting_and_ending_builds, 200);
+    assert_constant_steps(using_keys_of_half_full_tables, 200);
     assert_linear_steps(passes_over_a_full_table, 100);
     assert_linear_steps(making_and_auditing_a_few_keys, 1000);
 }
