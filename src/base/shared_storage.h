@@ -55,4 +55,60 @@ static inline void ic_shared_publish(ic_shared_header *header, uint32_t magic,
     header->magic = magic;
 }
 
+/* An object that is a fixed part and then `capacity` slots, at least one. */
+typedef struct ic_shared_layout {
+    uint32_t magic;
+    size_t fixed_bytes;
+    size_t slot_bytes;
+    size_t max_capacity;
+} ic_shared_layout;
+
+/* The bytes needed, or 0 if the capacity is out of range. */
+static inline size_t ic_shared_bytes(const ic_shared_layout *layout,
+                                     size_t capacity)
+{
+    if (capacity == 0 || capacity > layout->max_capacity)
+        return 0;
+    return layout->fixed_bytes + capacity * layout->slot_bytes;
+}
+
+static inline bool ic_shared_is_sound(const ic_shared_layout *layout,
+                                      const ic_shared_header *header)
+{
+    return header->magic == layout->magic &&
+           ic_shared_bytes(layout, header->capacity) != 0;
+}
+
+/* The first half of an init: check the storage, and withdraw what it held. */
+static inline ic_status ic_shared_prepare(const ic_shared_layout *layout,
+                                          void *storage, size_t size,
+                                          size_t capacity)
+{
+    size_t needed = ic_shared_bytes(layout, capacity);
+    ic_status status = ic_shared_storage_status(storage, size, needed);
+
+    if (needed == 0)
+        return IC_TOO_LARGE;
+    if (status == IC_OK)
+        ic_shared_withdraw(storage);
+    return status;
+}
+
+/* For an attach: whether the storage holds a whole, published object. */
+static inline ic_status ic_shared_recognise(const ic_shared_layout *layout,
+                                            const void *storage, size_t size)
+{
+    ic_status status =
+        ic_shared_storage_status(storage, size, layout->fixed_bytes);
+    const ic_shared_header *header;
+
+    if (status != IC_OK)
+        return status;
+    header = storage;
+    if (!ic_shared_is_sound(layout, header) ||
+        size < ic_shared_bytes(layout, header->capacity))
+        return IC_INVALID;
+    return IC_OK;
+}
+
 #endif

@@ -56,24 +56,17 @@ typedef enum ic_gate_finding {
     IC_GATE_OWN_HELD
 } ic_gate_finding;
 
+static const ic_shared_layout ic_gate_layout = {
+    .magic = IC_GATE_MAGIC,
+    .fixed_bytes = sizeof(ic_gate),
+    .slot_bytes = sizeof(ic_gate_slot),
+    .max_capacity = IC_GATE_MAX_CAPACITY};
+
 static size_t ic_gate_capacity(const ic_gate_options *options)
 {
     if (options == NULL || options->capacity == 0)
         return IC_GATE_DEFAULT_CAPACITY;
     return options->capacity;
-}
-
-static size_t ic_gate_bytes(size_t capacity)
-{
-    if (capacity == 0 || capacity > IC_GATE_MAX_CAPACITY)
-        return 0;
-    return sizeof(ic_gate) + capacity * sizeof(ic_gate_slot);
-}
-
-static bool ic_gate_header_is_sound(const ic_gate *gate)
-{
-    return gate->header.magic == IC_GATE_MAGIC &&
-           ic_gate_bytes(gate->header.capacity) != 0;
 }
 
 /*
@@ -87,24 +80,20 @@ static uint64_t ic_gate_origin(uint64_t seed)
 
 size_t ic_gate_size(const ic_gate_options *options)
 {
-    return ic_gate_bytes(ic_gate_capacity(options));
+    return ic_shared_bytes(&ic_gate_layout, ic_gate_capacity(options));
 }
 
 ic_status ic_gate_init(void *storage, size_t size,
                        const ic_gate_options *options, ic_gate **result)
 {
     size_t capacity = ic_gate_capacity(options);
-    size_t needed = ic_gate_bytes(capacity);
-    ic_status status = ic_shared_storage_status(storage, size, needed);
+    ic_status status =
+        ic_shared_prepare(&ic_gate_layout, storage, size, capacity);
     ic_gate *gate;
 
-    if (needed == 0)
-        return IC_TOO_LARGE;
     if (status != IC_OK)
         return status;
-
     gate = storage;
-    ic_shared_withdraw(&gate->header);
     gate->seed = ic_choose_seed(options != NULL ? options->seed : 0, gate);
     ic_init64(&gate->latest,
               ic_gate_pack(ic_gate_origin(gate->seed), IC_GATE_NO_SLOT));
@@ -120,17 +109,11 @@ ic_status ic_gate_init(void *storage, size_t size,
 
 ic_status ic_gate_attach(void *storage, size_t size, ic_gate **result)
 {
-    ic_status status = ic_shared_storage_status(storage, size, sizeof(ic_gate));
-    ic_gate *gate;
+    ic_status status = ic_shared_recognise(&ic_gate_layout, storage, size);
 
-    if (status != IC_OK)
-        return status;
-    gate = storage;
-    if (!ic_gate_header_is_sound(gate) ||
-        size < ic_gate_bytes(gate->header.capacity))
-        return IC_INVALID;
-    *result = gate;
-    return IC_OK;
+    if (status == IC_OK)
+        *result = storage;
+    return status;
 }
 
 static bool ic_gate_is_live(uint64_t state)
@@ -426,7 +409,7 @@ const char *ic_gate_check(const ic_gate *gate)
 {
     ic_gate_ticket latest = ic_load64(&gate->latest);
 
-    if (!ic_gate_header_is_sound(gate))
+    if (!ic_shared_is_sound(&ic_gate_layout, &gate->header))
         return "the gate's header is damaged";
     if (ic_gate_index(latest) >= gate->header.capacity &&
         ic_gate_index(latest) != IC_GATE_NO_SLOT)

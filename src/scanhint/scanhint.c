@@ -19,6 +19,12 @@
 #define IC_SCANHINT_DEFAULT_CAPACITY 20
 #define IC_SCANHINT_DEFAULT_INTERVAL 16
 
+static const ic_shared_layout ic_scanhint_layout = {
+    .magic = IC_SCANHINT_MAGIC,
+    .fixed_bytes = sizeof(ic_scanhint),
+    .slot_bytes = sizeof(ic_scanhint_slot),
+    .max_capacity = IC_SCANHINT_MAX_CAPACITY};
+
 static ic_scanhint_options ic_scanhint_resolve(const ic_scanhint_options *given)
 {
     ic_scanhint_options options = {.capacity = 0};
@@ -32,23 +38,10 @@ static ic_scanhint_options ic_scanhint_resolve(const ic_scanhint_options *given)
     return options;
 }
 
-static size_t ic_scanhint_bytes(size_t capacity)
-{
-    if (capacity == 0 || capacity > IC_SCANHINT_MAX_CAPACITY)
-        return 0;
-    return sizeof(ic_scanhint) + capacity * sizeof(ic_scanhint_slot);
-}
-
-static bool ic_scanhint_header_is_sound(const ic_scanhint *table)
-{
-    return table->header.magic == IC_SCANHINT_MAGIC &&
-           ic_scanhint_bytes(table->header.capacity) != 0 &&
-           table->report_interval != 0;
-}
-
 size_t ic_scanhint_size(const ic_scanhint_options *options)
 {
-    return ic_scanhint_bytes(ic_scanhint_resolve(options).capacity);
+    return ic_shared_bytes(&ic_scanhint_layout,
+                           ic_scanhint_resolve(options).capacity);
 }
 
 ic_status ic_scanhint_init(void *storage, size_t size,
@@ -56,17 +49,13 @@ ic_status ic_scanhint_init(void *storage, size_t size,
                            ic_scanhint **result)
 {
     ic_scanhint_options resolved = ic_scanhint_resolve(options);
-    size_t needed = ic_scanhint_bytes(resolved.capacity);
-    ic_status status = ic_shared_storage_status(storage, size, needed);
+    ic_status status = ic_shared_prepare(&ic_scanhint_layout, storage, size,
+                                         resolved.capacity);
     ic_scanhint *table;
 
-    if (needed == 0)
-        return IC_TOO_LARGE;
     if (status != IC_OK)
         return status;
-
     table = storage;
-    ic_shared_withdraw(&table->header);
     table->report_interval = resolved.report_interval;
     table->join_above = resolved.join_above;
     for (size_t i = 0; i < resolved.capacity; i++) {
@@ -81,17 +70,13 @@ ic_status ic_scanhint_init(void *storage, size_t size,
 
 ic_status ic_scanhint_attach(void *storage, size_t size, ic_scanhint **result)
 {
-    ic_status status =
-        ic_shared_storage_status(storage, size, sizeof(ic_scanhint));
-    ic_scanhint *table;
+    ic_status status = ic_shared_recognise(&ic_scanhint_layout, storage, size);
 
     if (status != IC_OK)
         return status;
-    table = storage;
-    if (!ic_scanhint_header_is_sound(table) ||
-        size < ic_scanhint_bytes(table->header.capacity))
+    if (((ic_scanhint *)storage)->report_interval == 0)
         return IC_INVALID;
-    *result = table;
+    *result = storage;
     return IC_OK;
 }
 
@@ -190,7 +175,8 @@ bool ic_scanhint_next(ic_scanhint_cursor *cursor, uint64_t *block)
 
 const char *ic_scanhint_check(const ic_scanhint *table)
 {
-    if (!ic_scanhint_header_is_sound(table))
+    if (!ic_shared_is_sound(&ic_scanhint_layout, &table->header) ||
+        table->report_interval == 0)
         return "the table's header is damaged";
     for (size_t i = 0; i < table->header.capacity; i++) {
         const ic_scanhint_slot *slot = &table->slots[i];

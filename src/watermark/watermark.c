@@ -17,6 +17,11 @@
  */
 #include "watermark_internal.h"
 
+static const ic_shared_layout ic_watermark_layout = {
+    .magic = IC_WATERMARK_MAGIC,
+    .fixed_bytes = sizeof(ic_watermark),
+    .max_capacity = 1};
+
 size_t ic_watermark_size(const ic_watermark_options *options)
 {
     (void)options;
@@ -30,7 +35,7 @@ ic_status ic_watermark_init(void *storage, size_t size,
     static const ic_watermark_options defaults = {.epoch = 0};
     ic_watermark *watermark;
     ic_status status =
-        ic_shared_storage_status(storage, size, sizeof(ic_watermark));
+        ic_shared_prepare(&ic_watermark_layout, storage, size, 1);
 
     if (status != IC_OK)
         return status;
@@ -38,7 +43,6 @@ ic_status ic_watermark_init(void *storage, size_t size,
         options = &defaults;
 
     watermark = storage;
-    ic_shared_withdraw(&watermark->header);
     ic_init64(&watermark->switches, 0);
     for (size_t i = 0; i < 2; i++) {
         ic_init64(&watermark->sides[i].epoch, options->epoch);
@@ -51,15 +55,11 @@ ic_status ic_watermark_init(void *storage, size_t size,
 
 ic_status ic_watermark_attach(void *storage, size_t size, ic_watermark **result)
 {
-    ic_status status =
-        ic_shared_storage_status(storage, size, sizeof(ic_watermark));
+    ic_status status = ic_shared_recognise(&ic_watermark_layout, storage, size);
 
-    if (status != IC_OK)
-        return status;
-    if (((ic_watermark *)storage)->header.magic != IC_WATERMARK_MAGIC)
-        return IC_INVALID;
-    *result = storage;
-    return IC_OK;
+    if (status == IC_OK)
+        *result = storage;
+    return status;
 }
 
 ic_status ic_watermark_advance(ic_watermark *watermark, uint64_t epoch,
@@ -109,7 +109,7 @@ ic_watermark_point ic_watermark_read(const ic_watermark *watermark)
 
 const char *ic_watermark_check(const ic_watermark *watermark)
 {
-    if (watermark->header.magic != IC_WATERMARK_MAGIC)
+    if (!ic_shared_is_sound(&ic_watermark_layout, &watermark->header))
         return "the watermark's header is damaged";
     if (ic_watermark_read(watermark).epoch < ic_load64(&watermark->switches))
         return "the epoch is too low for the switches made";

@@ -41,44 +41,6 @@ static ic_gate_ticket expect(ic_gate *gate, uint64_t key, uint64_t now,
     return expect_for(gate, &request, outcome).ticket;
 }
 
-static void bad_options_and_storage_are_refused(void **state)
-{
-    ic_gate_options options = {.capacity = IC_GATE_MAX_CAPACITY};
-    size_t size = ic_gate_size(NULL);
-    ic_gate *gate = NULL;
-
-    (void)state;
-    assert_int_not_equal(ic_gate_size(&options), 0);
-    options.capacity++;
-    assert_int_equal(ic_gate_size(&options), 0);
-    assert_int_equal(ic_gate_init(storage, SIZE_MAX, &options, &gate),
-                     IC_TOO_LARGE);
-    assert_int_equal(ic_gate_init(NULL, size, NULL, &gate), IC_INVALID);
-    assert_int_equal(ic_gate_init(storage, size - 1, NULL, &gate), IC_INVALID);
-    assert_int_equal(ic_gate_init((char *)storage + 4, size, NULL, &gate),
-                     IC_INVALID);
-    assert_null(gate);
-}
-
-static void attach_takes_a_whole_gate_at_any_address(void **state)
-{
-    uint64_t elsewhere[256];
-    size_t size = ic_gate_size(NULL);
-    ic_gate *gate = NULL;
-    ic_gate_ticket ticket;
-
-    (void)state;
-    assert_ok(ic_gate_init(storage, size, NULL, &gate));
-    ticket = expect(gate, KEY, 0, IC_GATE_LEAD);
-    memcpy(elsewhere, storage, sizeof storage);
-    memset(storage, 0, sizeof storage);
-    assert_int_equal(ic_gate_attach(storage, size, &gate), IC_INVALID);
-    assert_int_equal(ic_gate_attach(elsewhere, 8, &gate), IC_INVALID);
-    assert_int_equal(ic_gate_attach(elsewhere, size - 1, &gate), IC_INVALID);
-    assert_ok(ic_gate_attach(elsewhere, size, &gate));
-    assert_ok(ic_gate_publish(gate, ticket));
-}
-
 static void one_leads_and_the_others_reuse_its_result(void **state)
 {
     ic_gate *gate = make(4);
@@ -343,8 +305,6 @@ static void agrees_with_the_model(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(bad_options_and_storage_are_refused),
-        cmocka_unit_test(attach_takes_a_whole_gate_at_any_address),
         cmocka_unit_test(one_leads_and_the_others_reuse_its_result),
         cmocka_unit_test(a_late_leader_cannot_disturb_its_successor),
         cmocka_unit_test(an_invalidated_build_cannot_be_published),

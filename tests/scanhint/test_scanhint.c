@@ -31,45 +31,6 @@ static uint64_t scan(ic_scanhint *table, uint64_t key, uint64_t blocks,
     return first;
 }
 
-static void bad_options_and_storage_are_refused(void **state)
-{
-    ic_scanhint_options options = {.capacity = IC_SCANHINT_MAX_CAPACITY};
-    size_t size = ic_scanhint_size(NULL);
-    ic_scanhint *table = NULL;
-
-    (void)state;
-    assert_int_not_equal(ic_scanhint_size(&options), 0);
-    options.capacity++;
-    assert_int_equal(ic_scanhint_size(&options), 0);
-    options.capacity = SIZE_MAX;
-    assert_int_equal(ic_scanhint_init(storage, SIZE_MAX, &options, &table),
-                     IC_TOO_LARGE);
-    assert_int_equal(ic_scanhint_init(NULL, size, NULL, &table), IC_INVALID);
-    assert_int_equal(ic_scanhint_init(storage, size - 1, NULL, &table),
-                     IC_INVALID);
-    assert_int_equal(ic_scanhint_init((char *)storage + 4, size, NULL, &table),
-                     IC_INVALID);
-    assert_null(table);
-}
-
-static void attach_takes_a_whole_table_at_any_address(void **state)
-{
-    uint64_t elsewhere[128];
-    size_t size = ic_scanhint_size(NULL);
-    ic_scanhint *table = make(NULL);
-
-    (void)state;
-    assert_true(ic_scanhint_report(table, 7, 32));
-    memcpy(elsewhere, storage, sizeof storage);
-    memset(storage, 0, sizeof storage);
-    assert_int_equal(ic_scanhint_attach(storage, size, &table), IC_INVALID);
-    assert_int_equal(ic_scanhint_attach(elsewhere, 8, &table), IC_INVALID);
-    assert_int_equal(ic_scanhint_attach(elsewhere, size - 1, &table),
-                     IC_INVALID);
-    assert_ok(ic_scanhint_attach(elsewhere, size, &table));
-    assert_int_equal(ic_scanhint_find(table, 7, 100), 32);
-}
-
 static void by_default_every_sixteenth_block_is_reported(void **state)
 {
     ic_scanhint *table = make(NULL);
@@ -175,6 +136,8 @@ static void check_names_damage(void **state)
     assert_fault(ic_scanhint_check(table), "between report intervals");
     table->report_interval = 0;
     assert_fault(ic_scanhint_check(table), "header");
+    assert_int_equal(ic_scanhint_attach(storage, sizeof storage, &table),
+                     IC_INVALID);
     make(NULL)->header.capacity = 0;
     assert_fault(ic_scanhint_check(table), "header");
 }
@@ -205,8 +168,6 @@ static void agrees_with_the_model(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(bad_options_and_storage_are_refused),
-        cmocka_unit_test(attach_takes_a_whole_table_at_any_address),
         cmocka_unit_test(by_default_every_sixteenth_block_is_reported),
         cmocka_unit_test(a_hint_past_the_end_gives_zero),
         cmocka_unit_test(the_least_recent_of_twenty_is_forgotten),

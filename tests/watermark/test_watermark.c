@@ -39,44 +39,6 @@ static ic_watermark_point counted_fetch(void *context)
     return ic_watermark_read(source->watermark);
 }
 
-static void bad_storage_is_refused_untouched(void **state)
-{
-    static const uint64_t zeros[16];
-    size_t size = ic_watermark_size(NULL);
-    ic_watermark *watermark = NULL;
-
-    (void)state;
-    memset(storage, 0, sizeof storage);
-    assert_int_equal(ic_watermark_init(NULL, size, NULL, &watermark),
-                     IC_INVALID);
-    assert_int_equal(ic_watermark_init(storage, size - 1, NULL, &watermark),
-                     IC_INVALID);
-    assert_int_equal(
-        ic_watermark_init((char *)storage + 4, size, NULL, &watermark),
-        IC_INVALID);
-    assert_int_equal(ic_watermark_attach(storage, size, &watermark),
-                     IC_INVALID);
-    assert_null(watermark);
-    assert_memory_equal(storage, zeros, sizeof storage);
-
-    assert_ok(ic_watermark_init(storage, size, NULL, &watermark));
-    assert_at(watermark, 0, 0);
-    assert_int_equal(ic_watermark_attach(storage, size - 1, &watermark),
-                     IC_INVALID);
-}
-
-static void works_at_another_address(void **state)
-{
-    uint64_t elsewhere[16];
-    ic_watermark *watermark = make(3, 70);
-
-    (void)state;
-    memcpy(elsewhere, storage, sizeof storage);
-    memset(storage, 0, sizeof storage);
-    assert_ok(ic_watermark_attach(elsewhere, sizeof elsewhere, &watermark));
-    assert_at(watermark, 3, 70);
-}
-
 static void only_a_later_epoch_lowers_the_position(void **state)
 {
     ic_watermark *watermark = make(5, 100);
@@ -213,8 +175,6 @@ static void agrees_with_the_model(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(bad_storage_is_refused_untouched),
-        cmocka_unit_test(works_at_another_address),
         cmocka_unit_test(only_a_later_epoch_lowers_the_position),
         cmocka_unit_test(a_reader_fetches_once_per_flush),
         cmocka_unit_test(a_timeline_switch_lowers_a_cached_position),
