@@ -43,30 +43,19 @@ static bool has_expired(const record *r, uint64_t now)
     return r->ticket != 0 && !r->valid && now >= r->deadline;
 }
 
-static bool has_room(const model *m, uint64_t now)
+/* The build that a full table drops to make room, or NULL. */
+static record *oldest_expired(model *m, uint64_t now)
 {
-    for (size_t i = 0; i < KEYS; i++)
-        if (has_expired(&m->records[i], now))
-            return true;
-    return count_present(m) < m->capacity;
+    record *oldest = NULL;
+
+    for (record *r = m->records; r < m->records + KEYS; r++)
+        if (has_expired(r, now) &&
+            (oldest == NULL || r->ticket < oldest->ticket))
+            oldest = r;
+    return oldest;
 }
 
-/* A full table chooses which expired build to drop: find out which it was. */
-static void forget_displaced(model *m, uint64_t now)
-{
-    for (size_t i = 0; i < KEYS; i++) {
-        ic_gate_request early = {.key = m->records[i].key, .lease = 1};
-        ic_gate_answer answer;
-
-        if (!has_expired(&m->records[i], now))
-            continue;
-        REQUIRE(ic_gate_claim(m->gate, &early, &answer) == IC_OK);
-        if (answer.outcome == IC_GATE_BUILD_ALONE)
-            m->records[i].ticket = 0;
-    }
-}
-
-static ic_gate_answer expected_answer(const model *m, const record *r,
+static ic_gate_answer expected_answer(model *m, const record *r,
                                       const ic_gate_request *request)
 {
     ic_gate_answer answer = {.outcome = IC_GATE_BUILD_ALONE};
@@ -76,7 +65,8 @@ static ic_gate_answer expected_answer(const model *m, const record *r,
     } else if (r->ticket != 0 && !has_expired(r, request->now)) {
         if (!request->cheap)
             answer = (ic_gate_answer){IC_GATE_WAIT, 0, r->deadline};
-    } else if (has_room(m, request->now)) {
+    } else if (count_present(m) < m->capacity ||
+               oldest_expired(m, request->now) != NULL) {
         answer.outcome = IC_GATE_LEAD;
         answer.deadline = request->now + request->lease;
         if (answer.deadline < request->now)
@@ -112,9 +102,9 @@ static void claim(model *m, record *r)
     }
     REQUIRE(answer.ticket > m->newest);
     m->newest = m->tickets[m->claims++ % KEPT_TICKETS] = answer.ticket;
+    if (r->ticket == 0 && count_present(m) == m->capacity)
+        oldest_expired(m, request.now)->ticket = 0;
     *r = (record){r->key, answer.ticket, answer.deadline, false};
-    if (count_present(m) > m->capacity)
-        forget_displaced(m, request.now);
 }
 
 static void finish(model *m, bool publishes)

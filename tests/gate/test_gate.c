@@ -1,4 +1,4 @@
-/* The rebuild gate, in one process. */
+/* The rebuild gate, in one process. The model covers its ordinary use. */
 #include "support/testing.h"
 
 #include "gate/gate_internal.h"
@@ -22,42 +22,16 @@ static ic_gate *make(size_t capacity)
     return gate;
 }
 
-static ic_gate_answer expect_for(ic_gate *gate, const ic_gate_request *request,
-                                 ic_gate_outcome outcome)
-{
-    ic_gate_answer answer;
-
-    assert_ok(ic_gate_claim(gate, request, &answer));
-    assert_int_equal(answer.outcome, outcome);
-    assert_sound(ic_gate_check(gate));
-    return answer;
-}
-
 static ic_gate_ticket expect(ic_gate *gate, uint64_t key, uint64_t now,
                              ic_gate_outcome outcome)
 {
     ic_gate_request request = {.key = key, .now = now, .lease = LEASE};
+    ic_gate_answer answer;
 
-    return expect_for(gate, &request, outcome).ticket;
-}
-
-static void one_leads_and_the_others_reuse_its_result(void **state)
-{
-    ic_gate *gate = make(4);
-    ic_gate_ticket ticket = expect(gate, KEY, 0, IC_GATE_LEAD);
-    ic_gate_ticket found = 0;
-
-    (void)state;
-    expect(gate, KEY, LEASE - 1, IC_GATE_WAIT);
-    assert_int_equal(ic_gate_find(gate, KEY, &found), IC_NOT_FOUND);
-    assert_ok(ic_gate_publish(gate, ticket));
-    assert_int_equal(expect(gate, KEY, UINT64_MAX, IC_GATE_READY), ticket);
-
-    /* An exit hook that abandons blindly does not undo the publication. */
-    assert_int_equal(ic_gate_abandon(gate, ticket), IC_STALE);
-    assert_int_equal(ic_gate_publish(gate, ticket), IC_STALE);
-    assert_ok(ic_gate_find(gate, KEY, &found));
-    assert_int_equal(found, ticket);
+    assert_ok(ic_gate_claim(gate, &request, &answer));
+    assert_int_equal(answer.outcome, outcome);
+    assert_sound(ic_gate_check(gate));
+    return answer.ticket;
 }
 
 /* field report 15: a leader that never comes back must not block its key. */
@@ -109,37 +83,7 @@ static void a_waiter_that_gives_up_releases_nothing(void **state)
     expect(gate, KEY, 3, IC_GATE_LEAD);
 }
 
-static void the_leaders_lease_governs_and_saturates(void **state)
-{
-    ic_gate *gate = make(4);
-    ic_gate_request request = {.key = KEY, .now = 10};
-    ic_gate_answer answer;
-
-    (void)state;
-    assert_int_equal(ic_gate_claim(gate, &request, &answer), IC_INVALID);
-    assert_int_equal(ic_gate_count(gate), 0);
-    request.lease = UINT64_MAX;
-    assert_int_equal(expect_for(gate, &request, IC_GATE_LEAD).deadline,
-                     UINT64_MAX);
-    request.now = UINT64_MAX - 1;
-    request.lease = 1;
-    assert_int_equal(expect_for(gate, &request, IC_GATE_WAIT).deadline,
-                     UINT64_MAX);
-}
-
-static void a_cheap_rebuild_never_waits(void **state)
-{
-    ic_gate *gate = make(4);
-    ic_gate_request cheap = {.key = KEY, .lease = LEASE, .cheap = true};
-    ic_gate_ticket ticket = expect_for(gate, &cheap, IC_GATE_LEAD).ticket;
-
-    (void)state;
-    expect_for(gate, &cheap, IC_GATE_BUILD_ALONE);
-    assert_ok(ic_gate_publish(gate, ticket));
-    expect_for(gate, &cheap, IC_GATE_READY);
-}
-
-static void keys_are_independent_until_the_table_is_full(void **state)
+static void by_default_it_holds_64_keys(void **state)
 {
     ic_gate *gate = make(0);
 
@@ -147,45 +91,6 @@ static void keys_are_independent_until_the_table_is_full(void **state)
     for (uint64_t key = 0; key < 64; key++)
         assert_ok(ic_gate_publish(gate, expect(gate, key, 0, IC_GATE_LEAD)));
     expect(gate, 64, UINT64_MAX, IC_GATE_BUILD_ALONE);
-    ic_gate_invalidate(gate, 64);
-    assert_int_equal(ic_gate_count(gate), 64);
-
-    /* Places are reused for ever. */
-    for (uint64_t key = 64; key < 200; key++) {
-        ic_gate_invalidate(gate, key - 64);
-        assert_ok(ic_gate_publish(gate, expect(gate, key, 0, IC_GATE_LEAD)));
-        expect(gate, key - 63, 0, IC_GATE_READY);
-    }
-}
-
-static void only_a_full_table_drops_an_expired_build(void **state)
-{
-    (void)state;
-    for (uint64_t other = 0; other < 8; other++) {
-        ic_gate *gate = make(2);
-        ic_gate_ticket slow = expect(gate, KEY, 0, IC_GATE_LEAD);
-        ic_gate_ticket dead = expect(gate, other, LEASE, IC_GATE_LEAD);
-
-        assert_ok(ic_gate_publish(gate, slow));
-        expect(gate, KEY + 1, 2 * LEASE - 1, IC_GATE_BUILD_ALONE);
-        expect(gate, KEY + 1, 2 * LEASE, IC_GATE_LEAD);
-        assert_int_equal(ic_gate_publish(gate, dead), IC_STALE);
-        expect(gate, KEY, 2 * LEASE, IC_GATE_READY);
-    }
-}
-
-static void the_oldest_expired_build_is_dropped_first(void **state)
-{
-    (void)state;
-    for (uint64_t other = 0; other < 32; other++) {
-        ic_gate *gate = make(2);
-        ic_gate_ticket older = expect(gate, KEY, 0, IC_GATE_LEAD);
-        ic_gate_ticket newer = expect(gate, KEY + 1, 0, IC_GATE_LEAD);
-
-        expect(gate, other, LEASE, IC_GATE_LEAD);
-        assert_int_equal(ic_gate_publish(gate, older), IC_STALE);
-        assert_ok(ic_gate_publish(gate, newer));
-    }
 }
 
 /* Take a claim back to before it was turned into a build. */
@@ -203,18 +108,6 @@ static void a_claim_granted_to_the_dead_is_completed(void **state)
     undo_last_step(gate, expect(gate, KEY, 0, IC_GATE_LEAD));
     expect(gate, KEY, LEASE - 1, IC_GATE_WAIT);
     expect(gate, KEY, LEASE, IC_GATE_LEAD);
-}
-
-static void the_drafts_of_the_dead_are_reclaimed(void **state)
-{
-    ic_gate *gate = make(1);
-    ic_gate_ticket before = ic_load64(&gate->latest);
-    ic_gate_ticket dead = expect(gate, KEY, 0, IC_GATE_LEAD);
-
-    (void)state;
-    undo_last_step(gate, dead);
-    ic_store64(&gate->latest, before);
-    assert_true(expect(gate, KEY + 1, 0, IC_GATE_LEAD) > dead);
 }
 
 static void a_valid_result_is_only_read(void **state)
@@ -305,17 +198,11 @@ static void agrees_with_the_model(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(one_leads_and_the_others_reuse_its_result),
         cmocka_unit_test(a_late_leader_cannot_disturb_its_successor),
         cmocka_unit_test(an_invalidated_build_cannot_be_published),
         cmocka_unit_test(a_waiter_that_gives_up_releases_nothing),
-        cmocka_unit_test(the_leaders_lease_governs_and_saturates),
-        cmocka_unit_test(a_cheap_rebuild_never_waits),
-        cmocka_unit_test(keys_are_independent_until_the_table_is_full),
-        cmocka_unit_test(the_oldest_expired_build_is_dropped_first),
-        cmocka_unit_test(only_a_full_table_drops_an_expired_build),
+        cmocka_unit_test(by_default_it_holds_64_keys),
         cmocka_unit_test(a_claim_granted_to_the_dead_is_completed),
-        cmocka_unit_test(the_drafts_of_the_dead_are_reclaimed),
         cmocka_unit_test(a_valid_result_is_only_read),
         cmocka_unit_test(tickets_run_out_rather_than_repeat),
         cmocka_unit_test(another_gates_ticket_is_refused),

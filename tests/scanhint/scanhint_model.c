@@ -126,6 +126,14 @@ static void step(model *m)
     }
 }
 
+static void compare(const model *m, uint64_t blocks)
+{
+    for (size_t i = 0; i < KEYS; i++)
+        REQUIRE(ic_scanhint_find(m->table, m->keys[i], blocks) ==
+                expected_start(m, m->keys[i], blocks));
+    REQUIRE_SOUND(ic_scanhint_check(m->table));
+}
+
 void scanhint_model_run(choices *source)
 {
     model m = {.source = source, .keys = {0, UINT64_MAX, 1}};
@@ -145,10 +153,8 @@ void scanhint_model_run(choices *source)
 
     while (choices_left(source)) {
         step(&m);
-        for (size_t i = 0; i < KEYS; i++)
-            REQUIRE(ic_scanhint_find(m.table, m.keys[i], UINT64_MAX) ==
-                    expected_start(&m, m.keys[i], UINT64_MAX));
-        REQUIRE_SOUND(ic_scanhint_check(m.table));
+        compare(&m, UINT64_MAX);
+        compare(&m, choose_below(source, MAX_BLOCKS));
     }
     free(storage);
 }

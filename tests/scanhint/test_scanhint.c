@@ -1,4 +1,4 @@
-/* The table of scan hints and its cursor, in one process. */
+/* Scan hints, in one process. The model covers their ordinary use. */
 #include "support/testing.h"
 
 #include "scanhint/scanhint_model.h"
@@ -17,20 +17,6 @@ static ic_scanhint *make(const ic_scanhint_options *options)
 }
 
 /* Scan at most `limit` blocks, and return the first. */
-static uint64_t scan(ic_scanhint *table, uint64_t key, uint64_t blocks,
-                     ic_scanhint_mode mode, uint64_t limit)
-{
-    ic_scanhint_cursor cursor;
-    uint64_t first = 0;
-    uint64_t block;
-
-    ic_scanhint_begin(table, key, blocks, mode, &cursor);
-    assert_true(ic_scanhint_next(&cursor, &first));
-    while (--limit > 0 && ic_scanhint_next(&cursor, &block))
-        assert_int_not_equal(block, first);
-    return first;
-}
-
 static void by_default_every_sixteenth_block_is_reported(void **state)
 {
     ic_scanhint *table = make(NULL);
@@ -40,19 +26,6 @@ static void by_default_every_sixteenth_block_is_reported(void **state)
         assert_int_equal(ic_scanhint_report(table, 7, block), block % 16 == 0);
         assert_int_equal(ic_scanhint_find(table, 7, 100), block / 16 * 16);
     }
-}
-
-static void a_hint_past_the_end_gives_zero(void **state)
-{
-    ic_scanhint *table = make(NULL);
-
-    (void)state;
-    assert_true(ic_scanhint_report(table, 7, 64));
-    assert_int_equal(ic_scanhint_find(table, 7, 65), 64);
-    assert_int_equal(ic_scanhint_find(table, 7, 64), 0);
-    assert_int_equal(ic_scanhint_find(table, 7, 0), 0);
-    assert_int_equal(ic_scanhint_find(table, 8, 65), 0);
-    assert_int_equal(scan(table, 7, 64, IC_SCANHINT_JOIN, 1), 0);
 }
 
 static void the_least_recent_of_twenty_is_forgotten(void **state)
@@ -66,46 +39,6 @@ static void the_least_recent_of_twenty_is_forgotten(void **state)
     assert_true(ic_scanhint_report(table, 20, 16));
     for (uint64_t key = 0; key <= 20; key++)
         assert_int_equal(ic_scanhint_find(table, key, 100), key == 1 ? 0 : 16);
-}
-
-static void a_cursor_covers_each_block_once_from_any_start(void **state)
-{
-    ic_scanhint_options options = {.report_interval = 1};
-    ic_scanhint *table = make(&options);
-
-    (void)state;
-    for (uint64_t blocks = 0; blocks <= 20; blocks++) {
-        for (uint64_t hint = 0; hint <= blocks; hint++) {
-            uint64_t start = hint < blocks ? hint : 0;
-            ic_scanhint_cursor cursor;
-            uint64_t block;
-
-            assert_true(ic_scanhint_report(table, 7, hint));
-            ic_scanhint_begin(table, 7, blocks, IC_SCANHINT_JOIN, &cursor);
-            for (uint64_t i = 0; i < blocks; i++) {
-                assert_true(ic_scanhint_next(&cursor, &block));
-                assert_int_equal(block, (start + i) % blocks);
-            }
-            assert_false(ic_scanhint_next(&cursor, &block));
-            assert_false(ic_scanhint_next(&cursor, &block));
-            assert_int_equal(ic_scanhint_find(table, 7, blocks), start);
-        }
-    }
-}
-
-static void opted_out_and_small_scans_ignore_the_hints(void **state)
-{
-    ic_scanhint_options options = {.join_above = 100};
-    ic_scanhint *table = make(&options);
-    uint64_t before[128];
-
-    (void)state;
-    assert_int_equal(scan(table, 7, 101, IC_SCANHINT_JOIN, 50), 0);
-    memcpy(before, storage, sizeof storage);
-    assert_int_equal(scan(table, 7, 101, IC_SCANHINT_OPT_OUT, 20), 0);
-    assert_int_equal(scan(table, 7, 100, IC_SCANHINT_JOIN, 20), 0);
-    assert_memory_equal(storage, before, sizeof storage);
-    assert_int_equal(scan(table, 7, 101, IC_SCANHINT_JOIN, 1), 48);
 }
 
 static void a_second_slot_for_a_key_ages_out(void **state)
@@ -169,10 +102,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(by_default_every_sixteenth_block_is_reported),
-        cmocka_unit_test(a_hint_past_the_end_gives_zero),
         cmocka_unit_test(the_least_recent_of_twenty_is_forgotten),
-        cmocka_unit_test(a_cursor_covers_each_block_once_from_any_start),
-        cmocka_unit_test(opted_out_and_small_scans_ignore_the_hints),
         cmocka_unit_test(a_second_slot_for_a_key_ages_out),
         cmocka_unit_test(check_names_damage),
         cmocka_unit_test(a_table_must_have_been_made),

@@ -67,7 +67,9 @@ static void advance(model *m)
 
 static void switch_epoch(model *m)
 {
-    uint64_t epoch = m->truth.epoch + choose_below(m->source, 4) - 1;
+    uint64_t epoch = choose_below(m->source, 32) == 1
+                         ? choose_u64(m->source)
+                         : m->truth.epoch + choose_below(m->source, 4) - 1;
     uint64_t position = choose_near(m, m->truth.position);
     bool later = epoch > m->truth.epoch;
 
@@ -171,12 +173,14 @@ void watermark_model_run(choices *source)
     ic_watermark_options options = {.epoch = choose_u64(source)};
     size_t size = ic_watermark_size(&options);
     void *storage = malloc(size);
+    ic_watermark_reader original;
 
     options.position = choose_u64(source);
     REQUIRE(ic_watermark_init(storage, size, &options, &m.watermark) == IC_OK);
     m.truth = (ic_watermark_point){options.epoch, options.position};
     m.copies[DIRECT] = m.copies[FETCHING] = m.truth;
-    ic_watermark_follow(m.watermark, &m.readers[DIRECT]);
+    ic_watermark_follow(m.watermark, &original);
+    m.readers[DIRECT] = original; /* a reader may be copied */
     ic_watermark_follow_fetch(fetch, &m, &m.readers[FETCHING]);
 
     while (choices_left(source)) {
