@@ -8,10 +8,9 @@
 
 enum {
     KEY = 42,
-    LEASE = 100,
+    LEASE = 2,
     CAPACITY = 2,
     WAITERS = 3,
-    KILLS = 40,
     THREADS = 4,
     ROUNDS = 200,
     CHURNS = 5000
@@ -26,13 +25,15 @@ typedef struct region {
     uint64_t gate[32];
 } region;
 
-static ic_gate *make(region *shared)
+static shared_memory make(void)
 {
+    shared_memory memory = shared_memory_create(sizeof(region));
+    region *shared = memory.base;
     ic_gate_options options = {.capacity = CAPACITY};
-    ic_gate *gate = NULL;
+    ic_gate *gate;
 
     assert_ok(ic_gate_init(shared->gate, sizeof shared->gate, &options, &gate));
-    return gate;
+    return memory;
 }
 
 static ic_gate *attach(region *shared)
@@ -127,9 +128,8 @@ static void wait_or_take_over(void *context, void *base)
 
 static void stage_takeover(fate end)
 {
-    shared_memory memory = shared_memory_create(sizeof(region));
+    shared_memory memory = make();
     region *shared = memory.base;
-    ic_gate *gate = make(shared);
     pid_t leader = child_start(&memory, lead_and_fail, &end);
     pid_t waiters[WAITERS];
 
@@ -155,7 +155,7 @@ static void stage_takeover(fate end)
     for (size_t i = 0; i < WAITERS; i++)
         child_join(waiters[i]);
     assert_int_equal(shared->rebuilds, 1);
-    assert_sound(ic_gate_check(gate));
+    assert_sound(ic_gate_check(attach(shared)));
     shared_memory_destroy(&memory);
 }
 
@@ -168,34 +168,31 @@ static void exactly_one_waiter_replaces_a_failed_leader(void **state)
 }
 
 /* With more keys than slots, so that slots keep changing hands. */
-static void churn_once(region *shared, uint64_t turn, ic_gate_ticket *newest)
+static void churn(void *base, unsigned index)
 {
-    uint64_t key = turn % (CAPACITY + 1);
-    ic_gate_answer answer = claim(shared, key);
+    region *shared = base;
+    ic_gate *gate = attach(shared);
+    ic_gate_ticket newest = 0;
 
-    if (answer.outcome == IC_GATE_LEAD) {
-        REQUIRE(answer.ticket > *newest);
-        *newest = answer.ticket;
-        (turn % 2 ? ic_gate_publish : ic_gate_abandon)(attach(shared), *newest);
-    } else {
-        ic_gate_invalidate(attach(shared), key);
-        REQUIRE(ic_gate_publish(attach(shared), answer.ticket) == IC_STALE);
+    for (uint64_t turn = index; turn < CHURNS; turn++) {
+        uint64_t key = turn % (CAPACITY + 1);
+        ic_gate_answer answer = claim(shared, key);
+
+        if (answer.outcome == IC_GATE_LEAD) {
+            REQUIRE(answer.ticket > newest);
+            newest = answer.ticket;
+            (turn % 2 ? ic_gate_publish : ic_gate_abandon)(gate, newest);
+        } else {
+            ic_gate_invalidate(gate, key);
+            REQUIRE(ic_gate_publish(gate, answer.ticket) == IC_STALE);
+        }
+        counter_add(&shared->clock, LEASE / 2);
     }
 }
 
-static void churn_until_stopped(void *context, void *base)
+static void assert_every_slot_works(void *base)
 {
     region *shared = base;
-    uint64_t turn = counter_add(&shared->arrivals, 1);
-    ic_gate_ticket newest = 0;
-
-    (void)context;
-    while (counter_read(&shared->step) == 0)
-        churn_once(shared, turn++, &newest);
-}
-
-static void assert_every_slot_works(region *shared)
-{
     ic_gate *gate = attach(shared);
 
     assert_sound(ic_gate_check(gate));
@@ -208,27 +205,14 @@ static void assert_every_slot_works(region *shared)
     ic_gate_invalidate_all(gate);
 }
 
-static void clients_killed_or_stalled_mid_call_cost_no_slot(void **state)
+static void no_slot_is_lost_to_races_stalls_or_deaths(void **state)
 {
-    shared_memory memory = shared_memory_create(sizeof(region));
-    region *shared = memory.base;
-    pid_t survivor;
+    shared_memory memory = make();
 
     (void)state;
-    make(shared);
-    survivor = child_start(&memory, churn_until_stopped, NULL);
-    for (uint32_t round = 1; round <= KILLS; round++) {
-        pid_t victim = child_start(&memory, churn_until_stopped, NULL);
-
-        counter_await(&shared->arrivals, 1 + round);
-        child_kill(victim);
-        child_stop(survivor);
-        assert_every_slot_works(shared);
-        child_continue(survivor);
-    }
-    counter_add(&shared->step, 1);
-    child_join(survivor);
-    assert_every_slot_works(shared);
+    run_in_threads(THREADS, churn, memory.base);
+    assert_every_slot_works(memory.base);
+    kill_in_turn(&memory, churn, churn, assert_every_slot_works);
     shared_memory_destroy(&memory);
 }
 
@@ -258,42 +242,21 @@ static void need_each_round(void *context, unsigned index)
 
 static void threads_rebuild_once_per_invalidation(void **state)
 {
-    region shared = {.clock = 0};
+    shared_memory memory = make();
+    region *shared = memory.base;
 
     (void)state;
-    make(&shared);
-    run_in_threads(THREADS, need_each_round, &shared);
-    assert_int_equal(shared.rebuilds, ROUNDS);
-}
-
-static void churn_in_thread(void *context, unsigned index)
-{
-    region *shared = context;
-    ic_gate_ticket newest = 0;
-
-    for (uint64_t turn = index; turn < CHURNS; turn++) {
-        churn_once(shared, turn, &newest);
-        counter_add(&shared->clock, LEASE / 2);
-    }
-}
-
-static void threads_that_fight_over_slots_lose_none(void **state)
-{
-    region shared = {.clock = 0};
-
-    (void)state;
-    make(&shared);
-    run_in_threads(THREADS, churn_in_thread, &shared);
-    assert_every_slot_works(&shared);
+    run_in_threads(THREADS, need_each_round, shared);
+    assert_int_equal(shared->rebuilds, ROUNDS);
+    shared_memory_destroy(&memory);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(exactly_one_waiter_replaces_a_failed_leader),
-        cmocka_unit_test(clients_killed_or_stalled_mid_call_cost_no_slot),
+        cmocka_unit_test(no_slot_is_lost_to_races_stalls_or_deaths),
         cmocka_unit_test(threads_rebuild_once_per_invalidation),
-        cmocka_unit_test(threads_that_fight_over_slots_lose_none),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

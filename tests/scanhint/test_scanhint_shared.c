@@ -8,35 +8,28 @@
 
 enum {
     SCANNERS = 4,
-    KILLS = 40,
     CAPACITY = 3,
     RELATIONS = 5,
     MAX_BLOCKS = 40 * RELATIONS,
-    SCANS = 200
+    SCANS = 200,
+    BYTES = 256
 };
 
-typedef struct region {
-    uint32_t started;
-    uint32_t stop;
-    uint64_t table[32];
-} region;
-
-static ic_scanhint *make(region *shared)
+static shared_memory make(void)
 {
+    shared_memory memory = shared_memory_create(BYTES);
     ic_scanhint_options options = {.capacity = CAPACITY, .report_interval = 1};
-    ic_scanhint *table = NULL;
+    ic_scanhint *table;
 
-    assert_ok(ic_scanhint_init(shared->table, sizeof shared->table, &options,
-                               &table));
-    return table;
+    assert_ok(ic_scanhint_init(memory.base, BYTES, &options, &table));
+    return memory;
 }
 
-static ic_scanhint *attach(region *shared)
+static ic_scanhint *attach(void *base)
 {
     ic_scanhint *table;
 
-    REQUIRE(ic_scanhint_attach(shared->table, sizeof shared->table, &table) ==
-            IC_OK);
+    REQUIRE(ic_scanhint_attach(base, BYTES, &table) == IC_OK);
     return table;
 }
 
@@ -58,43 +51,30 @@ static void scan_whole(ic_scanhint *table, uint64_t relation)
     REQUIRE_SOUND(ic_scanhint_check(table));
 }
 
-static void scan_until_stopped(void *context, void *base)
+static void scan_all(void *base, unsigned index)
 {
-    region *shared = base;
-    ic_scanhint *table = attach(shared);
-    uint64_t turn = counter_add(&shared->started, 1);
-
-    (void)context;
-    while (counter_read(&shared->stop) == 0)
-        scan_whole(table, turn++ % RELATIONS);
+    for (uint64_t turn = index; turn < SCANS; turn++)
+        scan_whole(attach(base), turn % RELATIONS);
 }
 
-static void assert_every_slot_works(ic_scanhint *table)
+static void assert_every_slot_works(void *base)
 {
+    ic_scanhint *table = attach(base);
+
     for (uint64_t key = 100; key < 100 + CAPACITY; key++)
         assert_true(ic_scanhint_report(table, key, key));
     for (uint64_t key = 100; key < 100 + CAPACITY; key++)
         assert_int_equal(ic_scanhint_find(table, key, MAX_BLOCKS), key);
 }
 
-static void scanners_killed_mid_report_cost_no_block_or_slot(void **state)
+static void no_block_or_slot_is_lost_to_races_or_deaths(void **state)
 {
-    shared_memory memory = shared_memory_create(sizeof(region));
-    region *shared = memory.base;
-    ic_scanhint *table = make(shared);
-    pid_t survivor = child_start(&memory, scan_until_stopped, NULL);
+    shared_memory memory = make();
 
     (void)state;
-    for (uint32_t round = 1; round <= KILLS; round++) {
-        pid_t victim = child_start(&memory, scan_until_stopped, NULL);
-
-        counter_await(&shared->started, 1 + round);
-        child_kill(victim);
-        scan_whole(table, round % RELATIONS);
-    }
-    counter_add(&shared->stop, 1);
-    child_join(survivor);
-    assert_every_slot_works(table);
+    run_in_threads(SCANNERS, scan_all, memory.base);
+    assert_every_slot_works(memory.base);
+    kill_in_turn(&memory, scan_all, scan_all, assert_every_slot_works);
     shared_memory_destroy(&memory);
 }
 
@@ -106,37 +86,19 @@ static void report_one_block(void *context, void *base)
 
 static void a_scan_joins_one_in_another_process(void **state)
 {
-    shared_memory memory = shared_memory_create(sizeof(region));
-    ic_scanhint *table = make(memory.base);
+    shared_memory memory = make();
 
     (void)state;
     child_join(child_start(&memory, report_one_block, NULL));
-    assert_int_equal(ic_scanhint_find(table, 7, MAX_BLOCKS), 123);
+    assert_int_equal(ic_scanhint_find(attach(memory.base), 7, MAX_BLOCKS), 123);
     shared_memory_destroy(&memory);
-}
-
-static void scan_in_thread(void *table, unsigned index)
-{
-    for (uint64_t turn = index; turn < SCANS; turn++)
-        scan_whole(table, turn % RELATIONS);
-}
-
-static void threads_cover_each_block_once(void **state)
-{
-    region shared;
-    ic_scanhint *table = make(&shared);
-
-    (void)state;
-    run_in_threads(SCANNERS, scan_in_thread, table);
-    assert_every_slot_works(table);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(scanners_killed_mid_report_cost_no_block_or_slot),
+        cmocka_unit_test(no_block_or_slot_is_lost_to_races_or_deaths),
         cmocka_unit_test(a_scan_joins_one_in_another_process),
-        cmocka_unit_test(threads_cover_each_block_once),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,7 +14,8 @@
 #include "support/require.h"
 
 enum {
-    PATIENCE_SECONDS = 60
+    PATIENCE_SECONDS = 60,
+    KILLS = 40
 };
 
 static void *map(const shared_memory *memory, int protection)
@@ -126,6 +127,56 @@ void child_stop(pid_t child)
 void child_continue(pid_t child)
 {
     REQUIRE(kill(child, SIGCONT) == 0);
+}
+
+/* How a test directs its workers, from shared memory of its own. */
+typedef struct orders {
+    worker run; /* for the next child to start */
+    uint32_t arrived;
+    uint32_t stop;
+} orders;
+
+/* It arrives after its first run, so that it is not killed while starting. */
+static void work_until_stopped(void *context, void *base)
+{
+    orders *given = context;
+    worker run = given->run;
+    unsigned index = counter_read(&given->arrived);
+
+    run(base, index);
+    counter_add(&given->arrived, 1);
+    while (counter_read(&given->stop) == 0)
+        run(base, index);
+}
+
+static pid_t start_working(shared_memory *memory, orders *given, worker run)
+{
+    uint32_t before = counter_read(&given->arrived);
+    pid_t child;
+
+    given->run = run;
+    child = child_start(memory, work_until_stopped, given);
+    counter_await(&given->arrived, before + 1);
+    return child;
+}
+
+void kill_in_turn(shared_memory *memory, worker survivor, worker victim,
+                  void (*audit)(void *base))
+{
+    shared_memory control = shared_memory_create(sizeof(orders));
+    orders *given = control.base;
+    pid_t surviving = start_working(memory, given, survivor);
+
+    for (unsigned i = 0; i < KILLS; i++) {
+        child_kill(start_working(memory, given, victim));
+        child_stop(surviving);
+        audit(memory->base);
+        child_continue(surviving);
+    }
+    counter_add(&given->stop, 1);
+    child_join(surviving);
+    audit(memory->base);
+    shared_memory_destroy(&control);
 }
 
 uint32_t counter_add(uint32_t *counter, uint32_t amount)

@@ -40,6 +40,17 @@ void child_kill(pid_t child);
 void child_stop(pid_t child);
 void child_continue(pid_t child);
 
+/* A bounded piece of work, in the form that run_in_threads takes too. */
+typedef void (*worker)(void *base, unsigned index);
+
+/*
+ * One child runs `survivor` over and over, while a series of others run
+ * `victim` until each is killed wherever it is. `audit` follows every death,
+ * with the survivor stopped wherever it is, and once more when it has exited.
+ */
+void kill_in_turn(shared_memory *memory, worker survivor, worker victim,
+                  void (*audit)(void *base));
+
 /* Counters by which processes or threads keep step; adding gives the sum. */
 uint32_t counter_add(uint32_t *counter, uint32_t amount);
 uint32_t counter_read(const uint32_t *counter);

@@ -8,26 +8,27 @@
 
 enum {
     READERS = 3,
-    KILLS = 40,
+    TURNS = 1000,
     RECORDS = 20000,
     EPOCH_SPAN = 1000
 };
 
 typedef struct region {
-    uint32_t started;
-    uint32_t stop;
+    uint32_t followers;
     uint64_t watermark[16];
     uint32_t log[RECORDS]; /* plain memory, ordered by the watermark alone */
 } region;
 
-static ic_watermark *make(region *shared, uint64_t epoch, uint64_t position)
+static shared_memory make(uint64_t epoch, uint64_t position)
 {
+    shared_memory memory = shared_memory_create(sizeof(region));
+    region *shared = memory.base;
     ic_watermark_options options = {.epoch = epoch, .position = position};
-    ic_watermark *watermark = NULL;
+    ic_watermark *watermark;
 
     assert_ok(ic_watermark_init(shared->watermark, sizeof shared->watermark,
                                 &options, &watermark));
-    return watermark;
+    return memory;
 }
 
 static ic_watermark *attach(region *shared)
@@ -45,33 +46,28 @@ static uint64_t floor_of(uint64_t epoch)
     return UINT64_MAX - (epoch + 1) * EPOCH_SPAN;
 }
 
-static void switch_until_killed(void *context, void *base)
+static void switch_epochs(void *base, unsigned index)
 {
-    region *shared = base;
-    ic_watermark *watermark = attach(shared);
+    ic_watermark *watermark = attach(base);
     uint64_t first = ic_watermark_read(watermark).epoch + 1;
 
-    (void)context;
-    for (uint64_t epoch = first;; epoch++) {
+    (void)index;
+    for (uint64_t epoch = first; epoch < first + TURNS; epoch++) {
         REQUIRE(ic_watermark_switch(watermark, epoch, floor_of(epoch)) ==
                 IC_OK);
         REQUIRE(ic_watermark_advance(watermark, epoch, floor_of(epoch) + 1) ==
                 IC_OK);
-        if (epoch == first)
-            counter_add(&shared->started, 1);
     }
 }
 
-static void read_until_stopped(void *context, void *base)
+static void read_epochs(void *base, unsigned index)
 {
-    region *shared = base;
     ic_watermark_reader reader;
     uint64_t epoch = 0;
 
-    (void)context;
-    ic_watermark_follow(attach(shared), &reader);
-    counter_add(&shared->started, 1);
-    while (counter_read(&shared->stop) == 0) {
+    (void)index;
+    ic_watermark_follow(attach(base), &reader);
+    for (unsigned turn = 0; turn < TURNS; turn++) {
         ic_watermark_point point = ic_watermark_refresh(&reader);
 
         REQUIRE(point.epoch >= epoch);
@@ -82,28 +78,33 @@ static void read_until_stopped(void *context, void *base)
     }
 }
 
+static void assert_switched_wholly(void *base)
+{
+    ic_watermark_point point = ic_watermark_read(attach(base));
+
+    assert_true(point.epoch >= TURNS);
+    assert_in_range(point.position - floor_of(point.epoch), 0, 1);
+    assert_sound(ic_watermark_check(attach(base)));
+}
+
 static void writers_killed_mid_switch_block_no_one(void **state)
 {
-    shared_memory memory = shared_memory_create(sizeof(region));
-    region *shared = memory.base;
-    ic_watermark *watermark = make(shared, 0, floor_of(0));
-    pid_t reader = child_start(&memory, read_until_stopped, NULL);
+    shared_memory memory = make(0, floor_of(0));
 
     (void)state;
-    for (uint32_t round = 1; round <= KILLS; round++) {
-        pid_t writer = child_start(&memory, switch_until_killed, NULL);
-        ic_watermark_point point;
-
-        counter_await(&shared->started, 1 + round);
-        child_kill(writer);
-        point = ic_watermark_read(watermark);
-        assert_true(point.epoch >= round);
-        assert_in_range(point.position - floor_of(point.epoch), 0, 1);
-        assert_sound(ic_watermark_check(watermark));
-    }
-    counter_add(&shared->stop, 1);
-    child_join(reader);
+    kill_in_turn(&memory, read_epochs, switch_epochs, assert_switched_wholly);
     shared_memory_destroy(&memory);
+}
+
+static void write_log(region *shared)
+{
+    ic_watermark *watermark = attach(shared);
+
+    counter_await(&shared->followers, READERS);
+    for (uint32_t record = 0; record < RECORDS; record++) {
+        shared->log[record] = ~record;
+        REQUIRE(ic_watermark_advance(watermark, 1, record + 1) == IC_OK);
+    }
 }
 
 static void follow_log(void *context, void *base)
@@ -114,7 +115,7 @@ static void follow_log(void *context, void *base)
 
     (void)context;
     ic_watermark_follow(attach(shared), &reader);
-    counter_add(&shared->started, 1);
+    counter_add(&shared->followers, 1);
     while (record < RECORDS) {
         if (ic_watermark_available(&reader, 1, record + 1) ==
             IC_WATERMARK_YES) {
@@ -125,24 +126,20 @@ static void follow_log(void *context, void *base)
     REQUIRE(ic_watermark_caught_up(&reader, 1, record) == IC_WATERMARK_YES);
 }
 
-static void write_log(region *shared)
+static void write_or_follow(void *base, unsigned index)
 {
-    ic_watermark *watermark = attach(shared);
-
-    counter_await(&shared->started, READERS);
-    for (uint32_t record = 0; record < RECORDS; record++) {
-        shared->log[record] = ~record;
-        REQUIRE(ic_watermark_advance(watermark, 1, record + 1) == IC_OK);
-    }
+    if (index == 0)
+        write_log(base);
+    else
+        follow_log(NULL, base);
 }
 
 static void processes_read_only_what_has_been_written(void **state)
 {
-    shared_memory memory = shared_memory_create(sizeof(region));
+    shared_memory memory = make(1, 0);
     pid_t readers[READERS];
 
     (void)state;
-    make(memory.base, 1, 0);
     for (size_t i = 0; i < READERS; i++)
         readers[i] = child_start(&memory, follow_log, NULL);
     write_log(memory.base);
@@ -151,21 +148,13 @@ static void processes_read_only_what_has_been_written(void **state)
     shared_memory_destroy(&memory);
 }
 
-static void write_or_follow(void *shared, unsigned index)
-{
-    if (index == 0)
-        write_log(shared);
-    else
-        follow_log(NULL, shared);
-}
-
 static void threads_read_only_what_has_been_written(void **state)
 {
-    static region shared;
+    shared_memory memory = make(1, 0);
 
     (void)state;
-    make(&shared, 1, 0);
-    run_in_threads(1 + READERS, write_or_follow, &shared);
+    run_in_threads(1 + READERS, write_or_follow, memory.base);
+    shared_memory_destroy(&memory);
 }
 
 int main(void)
