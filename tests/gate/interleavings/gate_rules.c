@@ -1,5 +1,7 @@
 #include "gate_rules.h"
 
+#include "support/testing.h"
+
 #include "gate/gate_internal.h"
 #include "support/require.h"
 
@@ -233,6 +235,7 @@ exploration explore_gate(const gate_scenario *scenario)
                      .in_bounds = in_bounds};
     ic_gate_options options = {.capacity = scenario->capacity, .seed = 1};
     memory start = {{0}};
+    exploration totals;
     ic_gate *gate;
 
     /*
@@ -253,5 +256,8 @@ exploration explore_gate(const gate_scenario *scenario)
     if (scenario->start == VALID)
         at_start.keys[0].valid =
             ic_gate_publish(gate, at_start.newest) == IC_OK;
-    return explore(&rules, &start, scenario->calls);
+    totals = explore(&rules, &start, scenario->calls);
+    assert_int_equal(totals.faults, 0);
+    assert_true(totals.endings > 1);
+    return totals;
 }

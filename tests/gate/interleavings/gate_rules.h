@@ -42,7 +42,7 @@ typedef struct gate_scenario {
 /*
  * Every run must give the answers that some order of its calls, made one at a
  * time, would give; and a newcomer must find the whole gate usable, wherever
- * the participants die.
+ * the participants die. Otherwise, or if all runs end alike, the test fails.
  */
 exploration explore_gate(const gate_scenario *scenario);
 

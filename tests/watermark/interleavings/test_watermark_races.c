@@ -11,6 +11,8 @@ enum {
     READ
 };
 
+typedef call script[PARTICIPANTS][MAX_CALLS];
+
 static const outcome start = {IC_OK, 1, 100};
 
 static outcome perform(memory *shared, call made, outcome previous)
@@ -82,7 +84,7 @@ static bool accepts(const event *events, size_t count, memory *copy)
     return read_is_right(events, count, read_point(copy), ~0U);
 }
 
-static void assert_always_right(const call calls[PARTICIPANTS][MAX_CALLS])
+static void explore_race(void **calls)
 {
     static const subject rules = {
         .perform = perform, .survives = survives, .accepts = accepts};
@@ -93,50 +95,37 @@ static void assert_always_right(const call calls[PARTICIPANTS][MAX_CALLS])
     exploration totals;
 
     assert_ok(ic_watermark_init(&shared, sizeof shared, &options, &watermark));
-    totals = explore(&rules, &shared, calls);
+    totals = explore(&rules, &shared, *calls);
     assert_int_equal(totals.faults, 0);
     assert_true(totals.endings > 1);
 }
 
-static void readers_never_mix_two_epochs(void **state)
-{
-    static const call calls[PARTICIPANTS][MAX_CALLS] = {
-        {{SWITCH, 2, 50}, {SWITCH, 3, 200}, {SWITCH, 4, 10}},
-        {{.kind = READ}},
-        {{.kind = READ}}};
+static script readers_never_mix_two_epochs = {
+    {{SWITCH, 2, 50}, {SWITCH, 3, 200}, {SWITCH, 4, 10}},
+    {{.kind = READ}},
+    {{.kind = READ}}};
 
-    (void)state;
-    assert_always_right(calls);
-}
+static script readers_follow_advances_across_a_switch = {
+    {{ADVANCE, 1, 150}, {SWITCH, 2, 50}, {ADVANCE, 2, 60}},
+    {{.kind = READ}, {.kind = READ}},
+    {{.kind = READ}}};
 
-static void readers_follow_advances_across_a_switch(void **state)
-{
-    static const call calls[PARTICIPANTS][MAX_CALLS] = {
-        {{ADVANCE, 1, 150}, {SWITCH, 2, 50}, {ADVANCE, 2, 60}},
-        {{.kind = READ}, {.kind = READ}},
-        {{.kind = READ}}};
+static script overlapping_advances_never_lower_the_position = {
+    {{ADVANCE, 1, 110}, {ADVANCE, 1, 130}},
+    {{ADVANCE, 1, 120}},
+    {{.kind = READ}, {.kind = READ}}};
 
-    (void)state;
-    assert_always_right(calls);
-}
-
-static void overlapping_advances_never_lower_the_position(void **state)
-{
-    static const call calls[PARTICIPANTS][MAX_CALLS] = {
-        {{ADVANCE, 1, 110}, {ADVANCE, 1, 130}},
-        {{ADVANCE, 1, 120}},
-        {{.kind = READ}, {.kind = READ}}};
-
-    (void)state;
-    assert_always_right(calls);
-}
+#define RACE(race)                                                         \
+    {                                                                      \
+        .name = #race, .test_func = explore_race, .initial_state = &(race) \
+    }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(readers_never_mix_two_epochs),
-        cmocka_unit_test(readers_follow_advances_across_a_switch),
-        cmocka_unit_test(overlapping_advances_never_lower_the_position),
+        RACE(readers_never_mix_two_epochs),
+        RACE(readers_follow_advances_across_a_switch),
+        RACE(overlapping_advances_never_lower_the_position),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
