@@ -146,6 +146,7 @@ static void another_gates_ticket_is_refused(void **state)
     ic_gate *other;
 
     (void)state;
+    memcpy(elsewhere, storage, sizeof elsewhere); /* only its address differs */
     assert_ok(ic_gate_init(elsewhere, sizeof elsewhere, &options, &other));
     foreign = expect(other, KEY, 0, IC_GATE_LEAD);
     assert_int_equal(ic_gate_publish(gate, foreign), IC_STALE);
