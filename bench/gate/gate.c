@@ -49,8 +49,7 @@ static ic_gate *make_gate(void)
     size_t size = ic_gate_size(NULL);
     ic_gate *gate;
 
-    if (ic_gate_init(bench_allocate(1, size), size, NULL, &gate) != IC_OK)
-        bench_die("cannot make a gate");
+    bench_require_ok(ic_gate_init(bench_allocate(1, size), size, NULL, &gate));
     return gate;
 }
 

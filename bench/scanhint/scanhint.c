@@ -23,12 +23,6 @@ enum {
     HITS_PER_TURN = 4
 };
 
-typedef struct setting {
-    size_t clients;
-    ic_scanhint_mode mode;
-    bool beside_full_scan;
-} setting;
-
 typedef struct relation {
     ic_scanhint *hints;
     unsigned char *disk;
@@ -39,7 +33,12 @@ typedef struct relation {
     uint64_t digest;
 } relation;
 
-typedef void (*scan_work)(relation *table, const setting *chosen);
+typedef struct setting {
+    void (*work)(relation *table, const struct setting *chosen);
+    bool beside_full_scan;
+    size_t clients;
+    ic_scanhint_mode mode;
+} setting;
 
 typedef struct searcher {
     ic_scanhint_cursor cursor;
@@ -167,19 +166,19 @@ static void *make_disk(const void *unused)
     return disk;
 }
 
-static void measure(bench_state *state, const setting *chosen, scan_work work)
+static void run_scans(bench_state *state, const void *argument)
 {
+    const setting *chosen = argument;
     size_t size = ic_scanhint_size(NULL);
     void *storage = bench_allocate(1, size);
     relation table = {.disk =
                           bench_fixture(make_disk, free, NULL, "scanhint disk"),
                       .frames = bench_allocate(CACHE_FRAMES, BLOCK_BYTES)};
 
-    if (ic_scanhint_init(storage, size, NULL, &table.hints) != IC_OK)
-        bench_die("cannot make a table of scan hints");
+    bench_require_ok(ic_scanhint_init(storage, size, NULL, &table.hints));
     while (bench_next(state)) {
         table.reads = table.digest = 0;
-        work(&table, chosen);
+        chosen->work(&table, chosen);
     }
     bench_operations(state, chosen->clients);
     bench_counter(state, "blocks_read",
@@ -189,26 +188,14 @@ static void measure(bench_state *state, const setting *chosen, scan_work work)
     free(storage);
 }
 
-static void run_early_exits(bench_state *state, const void *argument)
+static void add_cell(const char *name, setting chosen)
 {
-    measure(state, argument, search_early);
-}
-
-static void run_full_scans(bench_state *state, const void *argument)
-{
-    measure(state, argument, scan_fully);
-}
-
-static void add_early_exits(size_t clients, bool beside_full_scan)
-{
-    const char *variant = beside_full_scan ? "busy" : "quiet";
-    setting joined = {clients, IC_SCANHINT_JOIN, beside_full_scan};
-    setting apart = {clients, IC_SCANHINT_OPT_OUT, beside_full_scan};
-
-    bench_add(run_early_exits, &joined, sizeof joined,
-              "thread/early-exit-scans/%s/n:%zu/joined", variant, clients);
-    bench_add(run_early_exits, &apart, sizeof apart,
-              "thread/early-exit-scans/%s/n:%zu/opted-out", variant, clients);
+    chosen.mode = IC_SCANHINT_JOIN;
+    bench_add(run_scans, &chosen, sizeof chosen, "%s/n:%zu/joined", name,
+              chosen.clients);
+    chosen.mode = IC_SCANHINT_OPT_OUT;
+    bench_add(run_scans, &chosen, sizeof chosen, "%s/n:%zu/opted-out", name,
+              chosen.clients);
 }
 
 BENCH_SUITE(scanhint)
@@ -217,14 +204,12 @@ BENCH_SUITE(scanhint)
     size_t most = tier == BENCH_SMOKE ? 4 : MAX_CLIENTS;
 
     for (size_t n = 1; n <= most; n *= 4) {
-        setting joined = {n, IC_SCANHINT_JOIN, false};
-        setting apart = {n, IC_SCANHINT_OPT_OUT, false};
+        setting early = {.work = search_early, .clients = n};
 
-        add_early_exits(n, false);
-        add_early_exits(n, true);
-        bench_add(run_full_scans, &apart, sizeof apart,
-                  "scanhint/full-scans/n:%zu/opted-out", n);
-        bench_add(run_full_scans, &joined, sizeof joined,
-                  "scanhint/full-scans/n:%zu/joined", n);
+        add_cell("thread/early-exit-scans/quiet", early);
+        early.beside_full_scan = true;
+        add_cell("thread/early-exit-scans/busy", early);
+        add_cell("scanhint/full-scans",
+                 (setting){.work = scan_fully, .clients = n});
     }
 }

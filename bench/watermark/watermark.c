@@ -209,8 +209,8 @@ static void run_followers(bench_state *state, const void *argument)
     double records = 0;
     crew *team;
 
-    if (ic_watermark_init(storage, size, &options, &log.watermark) != IC_OK)
-        bench_die("cannot make a watermark");
+    bench_require_ok(
+        ic_watermark_init(storage, size, &options, &log.watermark));
     log.flushed = bench_allocate(1, sizeof *log.flushed);
     for (size_t i = 0; i < LENGTHS; i++)
         log.lengths[i] = (uint8_t)(32 + random_below(&seed, 65));
