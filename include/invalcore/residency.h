@@ -82,7 +82,9 @@ typedef struct ic_residency_query {
     const ic_dropset *internal_set;
     uint64_t internal_set_digest;
     size_t internal_key_count; /* 0 for the plain scan */
-    uint16_t internal_keys[128];
+    size_t internal_signature_count; /* 0 if the summary is not asked */
+    uint32_t internal_signatures[128];
+    uint16_t internal_keys[12];
     uint8_t internal_nibbles[16][4][16];
     uint64_t internal_bitmap[1024];
     /** @endcond */

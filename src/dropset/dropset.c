@@ -1,26 +1,24 @@
 /*
- * dropset.c - a chained hash table behind a one-hash Bloom filter.
+ * dropset.c - a hash table of what is dropped, and a filter for scans.
  *
- * Layout.  The caller's storage holds the struct, the filter, the buckets and
- * then the entries, in order of arrival and chained by the hash of their
- * relation.  The filter is keyed by relation number alone, or by database, so
- * that a scan (dropset_scan.c) rejects most descriptors after reading one word.
+ * Layout.  The caller's storage holds the struct, the entries in order of
+ * arrival, the buckets and the filter.  The filter is a Bloom filter with one
+ * hash, keyed by relation number alone, or by database, so that a scan rejects
+ * most descriptors after reading one word.  It spends a byte on each bit, which
+ * makes a scan a quarter faster.  What passes it costs one look-up in the
+ * table.
  *
- * Forks.  A relation's first cutoff is in the relation's chain, and stands for
- * them all.  Later ones are chained by relation and fork, so that no number of
- * forks makes a chain long.
+ * Forks.  A relation's first entry is found by the relation alone, and says
+ * whether all of it goes.  Later cutoffs are found by their fork as well, so
+ * that no number of forks makes a chain long.
  *
- * Sizing.  Filter and buckets use only as much of their storage as suits the
- * count, and are rebuilt as it doubles.  So a few entries in a large set are as
+ * Sizing.  Buckets and filter use only as much of their storage as suits the
+ * count, and are rebuilt as it grows.  So a few entries in a large set are as
  * quick to test, and to clear, as in a small one.
  *
- * Invariants.  Every entry is in the filter and in one chain, and no two have
+ * Invariants.  Every entry is in the table and in the filter, and no two have
  * the same key.  None is ever removed: one that a wider entry makes redundant
  * stays, and matches nothing that the wider one does not.
- *
- * Alternatives.  PostgreSQL sorts the relations and does a binary search for
- * each descriptor, which mispredicts a branch at most levels;
- * docs/benchmarks.md has the ratios.
  */
 #include "dropset_internal.h"
 
@@ -28,17 +26,12 @@
 
 #define IC_DROPSET_DEFAULT_CAPACITY 16
 
-/* 2 kB, which IC_DROPSET_BYTE_SHIFT spans. */
-#define IC_DROPSET_MIN_WORDS 256
+/* Sparse enough that a match is nearly always the first of its chain. */
+#define IC_DROPSET_BUCKETS_PER_ENTRY 4
+#define IC_DROPSET_MIN_BUCKETS 128
 
-/* 16 kB: a filter this small stays in the first cache during a scan. */
-#define IC_DROPSET_CACHED_WORDS 2048
-
-/* 2^32 over the golden ratio: it spreads consecutive numbers evenly. */
-#define IC_DROPSET_FILTER_MULTIPLIER UINT32_C(0x9e3779b1)
-
-/* Not 0: the hash leaves 0 as it is, which lets small keys cancel out. */
-#define IC_DROPSET_EMPTY_DIGEST IC_HASH_MULTIPLIER
+/* A filter this small stays in the second cache during a scan. */
+#define IC_DROPSET_CACHED_BYTES ((size_t)1 << 17)
 
 static size_t ic_dropset_capacity(const ic_dropset_options *options)
 {
@@ -47,160 +40,123 @@ static size_t ic_dropset_capacity(const ic_dropset_options *options)
     return options->capacity;
 }
 
-static uint32_t ic_dropset_sizing_for(size_t count)
+static uint32_t ic_dropset_most_buckets(size_t capacity)
 {
-    if (count <= IC_DROPSET_MIN_SIZING)
-        return IC_DROPSET_MIN_SIZING;
-    return (uint32_t)ic_round_up_pow2(count);
+    size_t wanted = capacity * IC_DROPSET_BUCKETS_PER_ENTRY;
+
+    return wanted < IC_DROPSET_MIN_BUCKETS ? IC_DROPSET_MIN_BUCKETS
+                                           : (uint32_t)ic_round_up_pow2(wanted);
 }
 
-/* 512 bits an entry while they stay cached, and never fewer than 64. */
-static size_t ic_dropset_filter_words(size_t sizing)
+/* 64 bytes an entry while they stay cached, and never fewer than 8. */
+static size_t ic_dropset_filter_bytes(size_t buckets)
 {
-    if (sizing <= IC_DROPSET_MIN_WORDS / 8)
-        return IC_DROPSET_MIN_WORDS;
-    if (sizing <= IC_DROPSET_CACHED_WORDS / 8)
-        return 8 * sizing;
-    return sizing > IC_DROPSET_CACHED_WORDS ? sizing : IC_DROPSET_CACHED_WORDS;
+    return 2 * buckets < IC_DROPSET_CACHED_BYTES
+               ? ic_lesser(16 * buckets, IC_DROPSET_CACHED_BYTES)
+               : 2 * buckets;
 }
 
-static unsigned ic_dropset_filter_shift(size_t sizing)
+static uint32_t *ic_dropset_link_of(const void *store, uint32_t member)
 {
-    if (sizing == IC_DROPSET_MIN_SIZING)
-        return IC_DROPSET_BYTE_SHIFT;
-    return 32 - ic_highest_bit(64 * ic_dropset_filter_words(sizing));
+    return &((const ic_dropset *)store)->entries[member - 1].link;
 }
 
-static size_t ic_dropset_bucket_count(size_t sizing)
+static uint64_t ic_dropset_word_of(const void *store, uint32_t member)
 {
-    return sizing * IC_DROPSET_BUCKETS_PER_ENTRY;
+    const ic_dropset *set = store;
+    const ic_dropset_entry *entry = &set->entries[member - 1];
+
+    return ic_dropset_word(set, entry->key, &entry->relation, entry->fork);
 }
 
-static uint32_t ic_dropset_filter_key(ic_dropset_kind kind,
-                                      const ic_relation *relation)
+static inline ic_members ic_dropset_members(const ic_dropset *set)
 {
-    return kind == IC_DROPSET_DATABASE ? relation->database : relation->number;
+    return (ic_members){set, ic_dropset_link_of, ic_dropset_word_of, false};
 }
 
-/* The chain for an entry with this key. Only a later cutoff's fork counts. */
-static inline uint32_t *ic_dropset_chain(const ic_dropset *set,
-                                         ic_dropset_kind kind,
-                                         const ic_relation *relation,
-                                         uint32_t fork)
+static uint8_t *ic_dropset_filter_of(const ic_dropset *set,
+                                     const ic_dropset_entry *entry)
 {
-    return kind == IC_DROPSET_LATER_CUTOFF
-               ? ic_dropset_fork_bucket(set, relation, fork)
-               : ic_dropset_bucket(set, relation);
+    return ic_dropset_filter_at(set, entry->key == IC_DROPSET_DATABASE
+                                         ? entry->relation.database
+                                         : entry->relation.number);
 }
 
-static void ic_dropset_link(ic_dropset *set, uint32_t index)
+/* Put the first entry that is not in them into the table and the filter. */
+static IC_ALWAYS_INLINE void ic_dropset_index_next(ic_dropset *set)
 {
-    ic_dropset_entry *entry = &set->entries[index];
-    uint32_t *bucket =
-        ic_dropset_chain(set, entry->kind, &entry->relation, entry->fork);
+    uint32_t member = set->table.count + 1;
+    ic_dropset_entry *entry = &set->entries[member - 1];
 
-    entry->next = *bucket;
-    *bucket = index;
-    ic_dropset_filter_add(set->filter,
-                          ic_dropset_filter_key(entry->kind, &entry->relation));
+    ic_table_insert(&set->table, ic_dropset_members(set), member, &entry->link,
+                    ic_dropset_word_of(set, member));
+    *ic_dropset_filter_of(set, entry) = 1;
 }
 
-/* Resize the buckets and the filter, and refill them. */
-static void ic_dropset_rebuild(ic_dropset *set, uint32_t sizing)
+static void *ic_dropset_lend(void *storage, size_t size)
 {
-    uint32_t index;
+    (void)size;
+    return storage;
+}
 
-    set->sizing = sizing;
-    set->filter.shift = ic_dropset_filter_shift(sizing);
-    memset(set->filter.words, 0,
-           ic_dropset_filter_words(sizing) * sizeof(uint64_t));
-    memset(set->buckets, 0xff,
-           ic_dropset_bucket_count(sizing) * sizeof(uint32_t));
-    for (index = 0; index < set->count; index++)
-        ic_dropset_link(set, index);
+/* Resize the table and the filter, and refill them with `count` entries. */
+static void ic_dropset_rebuild(ic_dropset *set, uint32_t buckets,
+                               uint32_t count)
+{
+    ic_allocator room = {.allocate = ic_dropset_lend,
+                         .context = set->entries + set->capacity};
+    ic_table model = ic_internal_table_empty(set->table.seed);
+    size_t filter_bytes = ic_dropset_filter_bytes(buckets);
+
+    ic_internal_table_allocate(&model, false, &room, buckets, &set->table);
+    set->filter = memset(set->table.buckets + buckets, 0, filter_bytes);
+    set->filter_shift = 32 - ic_highest_bit(filter_bytes);
+    while (set->table.count < count)
+        ic_dropset_index_next(set);
 }
 
 /* Most sets get filled, so one that nears its capacity goes all the way. */
 static void ic_dropset_grow(ic_dropset *set)
 {
-    uint32_t most = ic_dropset_sizing_for(set->capacity);
+    uint32_t most = ic_dropset_most_buckets(set->capacity);
+    uint32_t now = set->table.bucket_count;
 
-    ic_dropset_rebuild(set, 16 * set->sizing >= most ? most : 2 * set->sizing);
+    ic_dropset_rebuild(set, now >= most / 32 ? most : 4 * now,
+                       set->table.count);
 }
 
-static ic_status ic_dropset_append(ic_dropset *set, ic_dropset_kind kind,
-                                   const ic_relation *relation, uint32_t fork,
-                                   uint32_t first_block)
+/* The entry with this key, added if there is none. NULL if the set is full. */
+static IC_ALWAYS_INLINE ic_dropset_entry *
+ic_dropset_obtain(ic_dropset *set, ic_dropset_key key,
+                  const ic_relation *relation, uint32_t fork)
 {
-    ic_dropset_entry *entry;
+    ic_dropset_entry *entry = ic_dropset_find(set, key, relation, fork);
+    uint32_t count = set->table.count;
 
-    if (set->count == set->capacity)
-        return IC_FULL;
-    if (set->count == set->sizing)
+    if (entry != NULL || count == set->capacity)
+        return entry;
+    if (count * IC_DROPSET_BUCKETS_PER_ENTRY == set->table.bucket_count)
         ic_dropset_grow(set);
-    entry = &set->entries[set->count];
-    entry->relation = *relation;
-    entry->kind = kind;
-    entry->fork = fork;
-    entry->first_block = first_block;
-    ic_dropset_link(set, set->count++);
-    set->databases += kind == IC_DROPSET_DATABASE;
-    set->digest = ic_dropset_hash(set->digest, relation) + 1 + (unsigned)kind;
-    return IC_OK;
-}
-
-static inline ic_dropset_entry *ic_dropset_find(const ic_dropset *set,
-                                                ic_dropset_kind kind,
-                                                const ic_relation *relation,
-                                                uint32_t fork)
-{
-    uint32_t index;
-
-    IC_ASSERT(ic_dropset_is_in_place(set));
-    if (!ic_dropset_filter_test(set->filter,
-                                ic_dropset_filter_key(kind, relation)))
-        return NULL;
-    index = *ic_dropset_chain(set, kind, relation, fork);
-    while (index != IC_DROPSET_END) {
-        ic_dropset_entry *entry = &set->entries[index];
-
-        if (entry->kind == kind &&
-            ic_dropset_same_relation(&entry->relation, relation) &&
-            (kind != IC_DROPSET_LATER_CUTOFF || entry->fork == fork))
-            return entry;
-        index = entry->next;
-    }
-    return NULL;
-}
-
-static bool ic_dropset_has_database(const ic_dropset *set, uint32_t database)
-{
-    ic_relation key = {0, 0, 0};
-
-    key.database = database;
-    return set->databases != 0 &&
-           ic_dropset_find(set, IC_DROPSET_DATABASE, &key, 0) != NULL;
-}
-
-static bool ic_dropset_drops_whole(const ic_dropset *set,
-                                   const ic_relation *relation)
-{
-    return ic_dropset_find(set, IC_DROPSET_RELATION, relation, 0) != NULL ||
-           ic_dropset_has_database(set, relation->database);
+    set->entries[count] = (ic_dropset_entry){.relation = *relation,
+                                             .key = (uint8_t)key,
+                                             .fork = fork,
+                                             .first_block = UINT32_MAX};
+    ic_dropset_index_next(set);
+    set->databases += key == IC_DROPSET_DATABASE;
+    set->digest = ic_dropset_hash(set->digest, relation) + 1 + (unsigned)key;
+    return &set->entries[count];
 }
 
 size_t ic_dropset_size(const ic_dropset_options *options)
 {
     size_t capacity = ic_dropset_capacity(options);
-    size_t sizing;
+    size_t buckets;
 
     if (capacity > IC_DROPSET_MAX_CAPACITY)
         return 0;
-    sizing = ic_dropset_sizing_for(capacity);
-    return IC_DROPSET_HEADER_BYTES +
-           ic_dropset_filter_words(sizing) * sizeof(uint64_t) +
-           ic_dropset_bucket_count(sizing) * sizeof(uint32_t) +
-           capacity * sizeof(ic_dropset_entry);
+    buckets = ic_dropset_most_buckets(capacity);
+    return sizeof(ic_dropset) + capacity * sizeof(ic_dropset_entry) +
+           buckets * sizeof(uint32_t) + ic_dropset_filter_bytes(buckets);
 }
 
 ic_status ic_dropset_init(void *storage, size_t size,
@@ -209,7 +165,6 @@ ic_status ic_dropset_init(void *storage, size_t size,
 {
     size_t needed = ic_dropset_size(options);
     ic_dropset *set;
-    size_t sizing;
 
     if (needed == 0)
         return IC_TOO_LARGE;
@@ -217,18 +172,11 @@ ic_status ic_dropset_init(void *storage, size_t size,
         return IC_INVALID;
 
     set = storage;
+    set->entries = (ic_dropset_entry *)(set + 1);
     set->capacity = (uint32_t)ic_dropset_capacity(options);
-    set->seed = options != NULL ? options->seed : 0;
-    /* No secret is needed here, where a collision costs one look at a chain. */
-    set->filter.multiplier =
-        IC_DROPSET_FILTER_MULTIPLIER ^ (uint32_t)(ic_hash(set->seed, 0) << 1);
-    set->seed = ic_choose_seed(set->seed, set);
-    sizing = ic_dropset_sizing_for(set->capacity);
-    set->filter.words = (uint64_t *)storage + IC_DROPSET_HEADER_BYTES / 8;
-    set->buckets =
-        (uint32_t *)(set->filter.words + ic_dropset_filter_words(sizing));
-    set->entries =
-        (ic_dropset_entry *)(set->buckets + ic_dropset_bucket_count(sizing));
+    /* Hashed, since a small seed would make a poor multiplier. */
+    set->table.seed =
+        ic_hash(ic_choose_seed(options != NULL ? options->seed : 0, set), 0);
     ic_dropset_clear(set);
     *result = set;
     return IC_OK;
@@ -237,131 +185,103 @@ ic_status ic_dropset_init(void *storage, size_t size,
 void ic_dropset_clear(ic_dropset *set)
 {
     IC_ASSERT(ic_dropset_is_in_place(set));
-    set->count = 0;
     set->databases = 0;
-    set->digest = IC_DROPSET_EMPTY_DIGEST;
-    ic_dropset_rebuild(set, IC_DROPSET_MIN_SIZING);
+    /* Not 0: the hash leaves 0 as it is, which lets small keys cancel out. */
+    set->digest = IC_HASH_MULTIPLIER;
+    memset(set->lowest_block, 0xff, sizeof set->lowest_block);
+    ic_dropset_rebuild(set, IC_DROPSET_MIN_BUCKETS, 0);
 }
 
 size_t ic_dropset_count(const ic_dropset *set)
 {
-    return set->count;
+    return set->table.count;
+}
+
+static IC_ALWAYS_INLINE ic_status ic_dropset_add_whole(
+    ic_dropset *set, ic_dropset_key key, const ic_relation *relation)
+{
+    ic_dropset_entry *entry;
+
+    IC_ASSERT(ic_dropset_is_in_place(set));
+    if (ic_dropset_has_database(set, relation->database))
+        return IC_OK;
+    entry = ic_dropset_obtain(set, key, relation, 0);
+    if (entry == NULL)
+        return IC_FULL;
+    entry->whole = true;
+    memset(set->lowest_block, 0, sizeof set->lowest_block);
+    return IC_OK;
 }
 
 ic_status ic_dropset_add_relation(ic_dropset *set, const ic_relation *relation)
 {
-    ic_dropset_entry *cutoff;
+    return ic_dropset_add_whole(set, IC_DROPSET_RELATION, relation);
+}
 
-    if (ic_dropset_drops_whole(set, relation))
-        return IC_OK;
-    cutoff = ic_dropset_find(set, IC_DROPSET_CUTOFF, relation, 0);
-    if (cutoff == NULL)
-        return ic_dropset_append(set, IC_DROPSET_RELATION, relation, 0, 0);
-    /* Its other cutoffs stay, and match nothing that this does not. */
-    cutoff->kind = IC_DROPSET_RELATION;
-    return IC_OK;
+ic_status ic_dropset_add_database(ic_dropset *set, uint32_t database)
+{
+    return ic_dropset_add_whole(set, IC_DROPSET_DATABASE,
+                                &(ic_relation){0, database, 0});
 }
 
 ic_status ic_dropset_add_cutoff(ic_dropset *set, const ic_relation *relation,
                                 uint32_t fork, uint32_t first_block)
 {
-    ic_dropset_kind kind = IC_DROPSET_CUTOFF;
-    ic_dropset_entry *cutoff;
+    uint32_t *lowest = &set->lowest_block[fork % IC_DROPSET_FORK_CLASSES];
+    ic_dropset_entry *entry;
 
-    if (ic_dropset_drops_whole(set, relation))
+    IC_ASSERT(ic_dropset_is_in_place(set));
+    if (ic_dropset_has_database(set, relation->database))
         return IC_OK;
-    cutoff = ic_dropset_find(set, kind, relation, fork);
-    if (cutoff != NULL && cutoff->fork != fork) {
-        kind = IC_DROPSET_LATER_CUTOFF;
-        cutoff = ic_dropset_find(set, kind, relation, fork);
-    }
-    if (cutoff == NULL)
-        return ic_dropset_append(set, kind, relation, fork, first_block);
-    if (first_block < cutoff->first_block)
-        cutoff->first_block = first_block;
+    entry = ic_dropset_obtain(set, IC_DROPSET_RELATION, relation, fork);
+    if (entry != NULL && !entry->whole && entry->fork != fork)
+        entry = ic_dropset_obtain(set, IC_DROPSET_FORK, relation, fork);
+    if (entry == NULL)
+        return IC_FULL;
+    if (first_block < entry->first_block)
+        entry->first_block = first_block;
+    if (first_block < *lowest)
+        *lowest = first_block;
     return IC_OK;
-}
-
-ic_status ic_dropset_add_database(ic_dropset *set, uint32_t database)
-{
-    ic_relation key = {0, 0, 0};
-
-    if (ic_dropset_has_database(set, database))
-        return IC_OK;
-    key.database = database;
-    return ic_dropset_append(set, IC_DROPSET_DATABASE, &key, 0, 0);
 }
 
 bool ic_dropset_matches(const ic_dropset *set, const ic_buffer_tag *tag)
 {
     IC_ASSERT(ic_dropset_is_in_place(set));
-    if (set->count <= IC_DROPSET_FEW
-            ? ic_dropset_any_matches(set, tag)
-            : ic_dropset_chain_matches(
-                  set, *ic_dropset_bucket(set, &tag->relation), tag))
-        return true;
-    return ic_dropset_has_database(set, tag->relation.database);
+    return ic_dropset_drops(set, tag);
 }
 
-static const char *ic_dropset_check_chains(const ic_dropset *set)
+static bool ic_dropset_has_member(const void *set, uint32_t member)
 {
-    uint32_t linked = 0;
-    uint32_t bucket;
-
-    for (bucket = 0; bucket < ic_dropset_bucket_count(set->sizing); bucket++) {
-        uint32_t index = set->buckets[bucket];
-
-        for (; index != IC_DROPSET_END; index = set->entries[index].next) {
-            const ic_dropset_entry *entry;
-
-            if (index >= set->count)
-                return "a chain leads outside the entries";
-            if (++linked > set->count)
-                return "a chain has a loop";
-            entry = &set->entries[index];
-            if (ic_dropset_chain(set, entry->kind, &entry->relation,
-                                 entry->fork) != &set->buckets[bucket])
-                return "an entry is in the wrong chain";
-        }
-    }
-    return linked == set->count ? NULL : "an entry is in no chain";
-}
-
-static const char *ic_dropset_check_entries(const ic_dropset *set)
-{
-    uint32_t databases = 0;
-    uint32_t index;
-
-    for (index = 0; index < set->count; index++) {
-        const ic_dropset_entry *entry = &set->entries[index];
-
-        if ((unsigned)entry->kind > IC_DROPSET_LATER_CUTOFF)
-            return "an entry is of no known kind";
-        if (!ic_dropset_filter_test(
-                set->filter,
-                ic_dropset_filter_key(entry->kind, &entry->relation)))
-            return "an entry is missing from the filter";
-        if (ic_dropset_find(set, entry->kind, &entry->relation, entry->fork) !=
-            entry)
-            return "an entry is repeated";
-        databases += entry->kind == IC_DROPSET_DATABASE;
-    }
-    return databases == set->databases ? NULL : "the databases are miscounted";
+    return member <= ic_dropset_count(set);
 }
 
 const char *ic_dropset_check(const ic_dropset *set)
 {
+    ic_members members = ic_dropset_members(set);
+    uint32_t databases = 0;
     const char *fault;
 
     if (!ic_dropset_is_in_place(set))
         return "the set has been moved";
-    if (set->count > set->capacity)
+    if (set->table.count > set->capacity)
         return "the count exceeds the capacity";
-    if (set->sizing != ic_dropset_sizing_for(set->sizing) ||
-        set->sizing < set->count ||
-        set->sizing > ic_dropset_sizing_for(set->capacity) ||
-        set->filter.shift != ic_dropset_filter_shift(set->sizing))
-        return "the filter's size does not suit the count";
-    fault = ic_dropset_check_chains(set);
-    return fault != NULL ? fault : ic_dropset_check_entries(set);
+    fault = ic_internal_table_check(&set->table, &members,
+                                    ic_dropset_has_member, set);
+    if (fault != NULL)
+        return fault;
+    for (uint32_t i = 0; i < set->table.count; i++) {
+        const ic_dropset_entry *entry = &set->entries[i];
+
+        if (*ic_dropset_filter_of(set, entry) != 1)
+            return "an entry is missing from the filter";
+        if (ic_dropset_find(set, entry->key, &entry->relation, entry->fork) !=
+            entry)
+            return "an entry is repeated";
+        if (set->lowest_block[entry->fork % IC_DROPSET_FORK_CLASSES] >
+            (entry->whole ? 0 : entry->first_block))
+            return "an entry reaches below the lowest block";
+        databases += entry->key == IC_DROPSET_DATABASE;
+    }
+    return databases == set->databases ? NULL : "the databases are miscounted";
 }

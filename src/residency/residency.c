@@ -7,10 +7,10 @@
  *
  * A drop passes through these files in turn:
  *
- *   residency_query.c    turns the dropset into keys: the fingerprints sought
+ *   residency_scan.c     turns the dropset into keys: the fingerprints sought
  *   residency_summary.c  rules out most regions of the pool, if there is one
  *   residency_search.c   finds the cells that hold a key: the candidates
- *   residency_scan.c     matches the candidates' descriptors exactly
+ *   dropset_scan.c       matches the candidates' descriptors exactly
  *
  * Invariant.  Whenever a buffer is unlocked, its cell agrees with its tag.  A
  * cell has one writer at a time, the holder of that lock, so a report needs no
@@ -26,25 +26,34 @@
  * O(pages), but every replacement would have to lock two shared lists, and a
  * death could leave one half linked.
  */
-#include "residency_summary.h"
+#include "residency_internal.h"
 
 #include <string.h>
 
-static uint64_t ic_residency_cells_end(uint64_t buffers)
+/*
+ * These change with the fingerprint too. The first layout has no 64-bit cells,
+ * so every build recognises it.
+ */
+#define IC_RESIDENCY_MAGIC UINT32_C(0x69637231)
+#define IC_RESIDENCY_SUMMARY_MAGIC IC_SHARED_MAGIC('r', 2)
+
+static size_t ic_residency_summary_words(size_t buffers)
 {
-    return sizeof(ic_residency_header) + buffers * sizeof(uint16_t);
+    return (1 + IC_RESIDENCY_SLICES) * ic_residency_strips(buffers);
 }
 
 /* It lies after the cells and as many suffixes. */
 static uint64_t ic_residency_summary_offset(uint64_t buffers)
 {
-    return (ic_residency_cells_end(2 * buffers) + 7) / 8 * 8;
+    return sizeof(ic_residency_header) +
+           (2 * buffers * sizeof(uint16_t) + 7) / 8 * 8;
 }
 
 /* 0 if there can be no such index. */
 static size_t ic_residency_bytes(size_t buffers, bool summary)
 {
-    uint64_t bytes = ic_residency_cells_end(buffers);
+    uint64_t bytes =
+        sizeof(ic_residency_header) + (uint64_t)buffers * sizeof(uint16_t);
 
     if (buffers == 0 || buffers > IC_RESIDENCY_MAX_BUFFERS)
         return 0;
@@ -196,24 +205,20 @@ ic_status ic_residency_report_empty(const ic_residency *view, size_t buffer)
 bool ic_residency_may_hold(const ic_residency *view, size_t buffer,
                            const ic_relation *relation)
 {
-    uint16_t fingerprint =
-        ic_residency_fingerprint(view->internal_seed, relation);
-
     return buffer < view->internal_buffers &&
-           ic_load_relaxed16(&view->internal_cells[buffer]) == fingerprint &&
+           ic_load_relaxed16(&view->internal_cells[buffer]) ==
+               ic_residency_fingerprint(view->internal_seed, relation) &&
            (view->internal_summary == NULL ||
             ic_internal_residency_shows(view, buffer, relation));
 }
 
 ic_residency_stats ic_residency_get_stats(const ic_residency *view)
 {
-    ic_residency_stats stats;
+    size_t buffers = view->internal_buffers;
 
-    stats.bytes = ic_residency_bytes(view->internal_buffers,
-                                     view->internal_summary != NULL);
-    stats.buffers = view->internal_buffers;
-    stats.path = view->internal_path;
-    return stats;
+    return (ic_residency_stats){
+        ic_residency_bytes(buffers, view->internal_summary != NULL), buffers,
+        view->internal_path};
 }
 
 const char *ic_residency_check(const ic_residency *view)

@@ -1,4 +1,4 @@
-/* residency_internal.h - the shared layout, and how it is searched. */
+/* residency_internal.h - the shared layout, and the steps of a scan. */
 #ifndef INVALCORE_SRC_RESIDENCY_INTERNAL_H
 #define INVALCORE_SRC_RESIDENCY_INTERNAL_H
 
@@ -7,34 +7,32 @@
 #include "../base/shared_storage.h"
 #include "../dropset/dropset_internal.h"
 
-/*
- * These change with the fingerprint too. The first layout has no 64-bit cells,
- * so every build recognises it.
- */
-#define IC_RESIDENCY_MAGIC UINT32_C(0x69637231)
-#define IC_RESIDENCY_SUMMARY_MAGIC IC_SHARED_MAGIC('r', 2)
-
 #define IC_RESIDENCY_EMPTY 0
-#define IC_RESIDENCY_GROUP ((size_t)64) /* cells to a mask */
-#define IC_RESIDENCY_LINE 64            /* bytes of cache */
 
-/* The forms of a query's keys are described in residency_query.c. */
-#define IC_RESIDENCY_LISTED_KEYS 128
-#define IC_RESIDENCY_TABLE_KEYS 8
+/* For more entries, neither vectors nor the summary gain much. */
+#define IC_RESIDENCY_LISTED 128
+
+/* The tests of every interleaving shrink these three. */
+#ifndef IC_RESIDENCY_REGION
+#define IC_RESIDENCY_REGION ((size_t)256) /* buffers to a bit */
+#define IC_RESIDENCY_HASHES 3             /* slices to a signature: 2 or 3 */
+#define IC_RESIDENCY_SLICE_BITS 9         /* of a signature, to choose each */
+#endif
+
+#define IC_RESIDENCY_STRIP (64 * IC_RESIDENCY_REGION) /* buffers to a word */
+#define IC_RESIDENCY_SLICES \
+    ((size_t)IC_RESIDENCY_HASHES << IC_RESIDENCY_SLICE_BITS)
 
 typedef struct ic_residency_header {
     ic_shared_header shared;
     uint64_t seed;
 } ic_residency_header;
 
-/*
- * Search `groups` groups of cells, at any alignment, for the query's keys.
- * Returns the first group that holds one, with a bit in `*mask` for each such
- * cell, the first lowest; or `groups`.
- */
-typedef size_t (*ic_residency_search)(const ic_residency_query *query,
-                                      const uint16_t *cells, size_t groups,
-                                      uint64_t *mask);
+typedef struct ic_residency_summary {
+    ic_atomic64 hand; /* the buffer that the tidier has reached */
+    /* Rows of a word for each strip: first the versions, then each slice. */
+    ic_atomic64 rows[];
+} ic_residency_summary;
 
 static inline uint16_t ic_residency_fingerprint(uint64_t seed,
                                                 const ic_relation *relation)
@@ -44,33 +42,58 @@ static inline uint16_t ic_residency_fingerprint(uint64_t seed,
     return (uint16_t)(bits + (bits == IC_RESIDENCY_EMPTY));
 }
 
-static inline uint64_t ic_residency_is_key(const ic_residency_query *query,
-                                           uint16_t fingerprint)
+/* A relation's fingerprint, above 16 more bits of the same hash. */
+static inline uint32_t ic_residency_signature(uint64_t seed,
+                                              const ic_relation *relation)
 {
-    return (query->internal_bitmap[fingerprint / 64] >> (fingerprint % 64)) & 1;
+    return (uint32_t)ic_residency_fingerprint(seed, relation) << 16 |
+           (uint16_t)(ic_dropset_hash(seed, relation) >> 32);
 }
 
-static inline size_t ic_residency_table_count(const ic_residency_query *query)
+static inline size_t ic_residency_strips(size_t buffers)
 {
-    return (query->internal_key_count + IC_RESIDENCY_TABLE_KEYS - 1) /
-           IC_RESIDENCY_TABLE_KEYS;
+    return (buffers - 1) / IC_RESIDENCY_STRIP + 1;
 }
+
+/* The filter is partitioned: each hash chooses among slices of its own. */
+static inline size_t ic_residency_slice(uint32_t signature, unsigned hash)
+{
+    uint32_t bits = signature >> (32 * hash / IC_RESIDENCY_HASHES);
+
+    return hash << IC_RESIDENCY_SLICE_BITS |
+           (bits & ((1U << IC_RESIDENCY_SLICE_BITS) - 1));
+}
+
+/* Store a buffer's signature, and make sure that the summary shows it. */
+IC_API void ic_internal_residency_summarise(const ic_residency *view,
+                                            size_t buffer,
+                                            const ic_relation *relation);
+
+/* Whether a scan for `relation` would search the region of `buffer`. */
+IC_API bool ic_internal_residency_shows(const ic_residency *view, size_t buffer,
+                                        const ic_relation *relation);
 
 /* The fastest path of this build on this processor. */
 IC_API ic_residency_path ic_internal_residency_best_path(void);
 
-/* The fastest search that the query's path has for its number of keys. */
-IC_API ic_residency_search
-ic_internal_residency_choose(const ic_residency_query *query);
+/* Make the query seek `key`, a fingerprint, unless it does already. */
+IC_API void ic_internal_residency_add_key(ic_residency_query *query,
+                                          uint16_t key);
 
-/*
- * The mask of the next cells from `*first` that hold a key, or of some that
- * hold none. Moves `*first` to where the mask begins, and sets `*next` to
- * where it ends.
- */
-IC_API uint64_t ic_internal_residency_next_mask(const ic_residency_query *query,
-                                                ic_residency_search search,
-                                                size_t *first, size_t end,
-                                                size_t *next);
+/* Where a search for candidates stands, and what it has listed. */
+typedef struct ic_residency_search {
+    const ic_residency_query *query;
+    size_t next;
+    size_t end;
+    uint32_t *ids;
+    size_t count;
+    size_t room;
+} ic_residency_search;
+
+/* List the buffers whose cells hold a key, until `end` or there is no room. */
+IC_API void ic_internal_residency_search(ic_residency_search *search);
+
+/* The same, in only the regions that the summary leaves. */
+IC_API void ic_internal_residency_search_regions(ic_residency_search *search);
 
 #endif

@@ -1,65 +1,54 @@
 /*
  * residency_scan.c - answering a dropset from the fingerprints.
  *
- * Cells that equal a key give candidates, which are then matched exactly. The
- * first descriptors are prefetched while the search goes on, and the rest just
- * ahead of the matching, so that neither waits for a burst of prefetches.
+ * A query holds the fingerprints to seek. Cells that equal one of them give
+ * candidates, whose descriptors are then matched exactly.
  */
-#include "residency_summary.h"
+#include "residency_internal.h"
 
-static bool ic_residency_uses_summary(const ic_residency_query *query)
+#include <string.h>
+
+/*
+ * Each key has a false-positive rate of 1 in 65,535, and preparing it costs as
+ * much as scanning a few descriptors. Past either limit the plain scan is as
+ * fast.
+ */
+#define IC_RESIDENCY_MAX_ENTRIES 4096
+#define IC_RESIDENCY_MIN_BUFFERS_PER_ENTRY 128
+
+static bool ic_residency_helps(const ic_residency *view, const ic_dropset *set)
 {
-    return query->internal_view.internal_summary != NULL &&
-           query->internal_set->count <= IC_RESIDENCY_SUMMARY_ENTRIES;
+    size_t most =
+        ic_lesser(view->internal_buffers / IC_RESIDENCY_MIN_BUFFERS_PER_ENTRY,
+                  IC_RESIDENCY_MAX_ENTRIES);
+
+    return set->databases == 0 && (set->table.count <= IC_RESIDENCY_LISTED ||
+                                   set->table.count <= most);
 }
 
-/* For a relation that fills whole groups: the compiler vectorises this. */
-static size_t ic_residency_list_group(size_t first, uint32_t *ids)
+void ic_residency_prepare(const ic_residency *view, const ic_dropset *set,
+                          ic_residency_query *result)
 {
-    for (uint32_t i = 0; i < IC_RESIDENCY_GROUP; i++)
-        ids[i] = (uint32_t)first + i;
-    return IC_RESIDENCY_GROUP;
-}
+    bool summarised = view->internal_summary != NULL &&
+                      set->table.count <= IC_RESIDENCY_LISTED;
 
-/* Advance the cursor past at most `room` candidates. Returns how many. */
-static size_t ic_residency_gather(const ic_residency_query *query,
-                                  const ic_buffer_pool *pool,
-                                  ic_residency_window *window,
-                                  ic_buffer_cursor *cursor, uint32_t *ids,
-                                  size_t room)
-{
-    ic_residency_search search = ic_internal_residency_choose(query);
-    const char *numbers = (const char *)pool->base + pool->number_offset;
-    size_t stop = ic_residency_uses_summary(query) ? 0 : cursor->end;
-    size_t count = 0;
+    IC_ASSERT(view->internal_cells != NULL);
+    IC_ASSERT(ic_dropset_is_in_place(set));
+    memset(result, 0, sizeof *result);
+    result->internal_view = *view;
+    result->internal_set = set;
+    result->internal_set_digest = set->digest;
+    if (!ic_residency_helps(view, set))
+        return;
+    for (uint32_t i = 0; i < set->table.count; i++) {
+        uint32_t signature = ic_residency_signature(view->internal_seed,
+                                                    &set->entries[i].relation);
 
-    while (cursor->next < cursor->end) {
-        size_t first;
-        uint64_t mask;
-
-        if (cursor->next >= stop)
-            stop = ic_internal_residency_skip(query, window, cursor);
-        first = cursor->next;
-        mask = ic_internal_residency_next_mask(query, search, &first, stop,
-                                               &cursor->next);
-        if (mask == UINT64_MAX && count >= IC_DROPSET_CANDIDATES_AHEAD &&
-            room - count > IC_RESIDENCY_GROUP) {
-            count += ic_residency_list_group(first, ids + count);
-            continue;
-        }
-        for (; mask != 0; mask &= mask - 1) {
-            size_t id = first + ic_lowest_bit(mask);
-
-            if (count < IC_DROPSET_CANDIDATES_AHEAD)
-                IC_PREFETCH(numbers + id * pool->stride);
-            ids[count++] = (uint32_t)id;
-            if (count == room) {
-                cursor->next = id + 1;
-                return count;
-            }
-        }
+        ic_internal_residency_add_key(result, (uint16_t)(signature >> 16));
+        if (summarised && set->entries[i].key == IC_DROPSET_RELATION)
+            result->internal_signatures[result->internal_signature_count++] =
+                signature;
     }
-    return count;
 }
 
 ic_status ic_residency_scan(const ic_residency_query *query,
@@ -69,8 +58,6 @@ ic_status ic_residency_scan(const ic_residency_query *query,
 {
     const ic_dropset *set = query->internal_set;
     ic_status status = ic_internal_dropset_validate(pool, cursor, capacity);
-    ic_residency_window window;
-    size_t kept = 0;
 
     *found = 0;
     if (status != IC_OK)
@@ -82,16 +69,21 @@ ic_status ic_residency_scan(const ic_residency_query *query,
     if (query->internal_key_count == 0)
         return ic_dropset_scan(set, pool, cursor, ids, capacity, found);
 
-    window.first_strip = 0;
-    window.strips = 0;
-    window.unasked_end = 0;
-    while (cursor->next < cursor->end && kept < capacity) {
-        size_t count = ic_residency_gather(query, pool, &window, cursor,
-                                           ids + kept, capacity - kept);
+    while (cursor->next < cursor->end && *found < capacity) {
+        ic_residency_search search = {.query = query,
+                                      .next = cursor->next,
+                                      .end = cursor->end,
+                                      .ids = ids + *found,
+                                      .room = capacity - *found};
 
-        cursor->visited += count;
-        kept += ic_internal_dropset_keep_matches(set, pool, ids + kept, count);
+        if (query->internal_signature_count != 0)
+            ic_internal_residency_search_regions(&search);
+        else
+            ic_internal_residency_search(&search);
+        cursor->next = search.next;
+        cursor->visited += search.count;
+        *found += ic_internal_dropset_keep_matches(set, pool, search.ids,
+                                                   search.count);
     }
-    *found = kept;
     return IC_OK;
 }

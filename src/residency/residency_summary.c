@@ -44,27 +44,30 @@
  * double what a scan reads.  Counting filters need no tidier, but a reporter
  * that dies between two counters leaves them wrong for good.
  */
-#include "residency_summary.h"
-
-/* Regions whose cells are prefetched for each window. */
-#define IC_RESIDENCY_PREFETCHED 32
-
-/*
- * A strip is crowded if the summary leaves this many of its 64 regions, so that
- * asking cost more than it spared. The next strips are searched without asking.
- */
-#define IC_RESIDENCY_CROWDED_REGIONS 44
-#define IC_RESIDENCY_UNASKED_STRIPS 31
+#include "residency_internal.h"
 
 static uint64_t ic_residency_region_bit(size_t buffer)
 {
     return UINT64_C(1) << (buffer / IC_RESIDENCY_REGION % 64);
 }
 
-/* The cast is for a host whose cells are volatile. */
-static inline void ic_residency_prefetch_word(const ic_atomic64 *word)
+/* The lower half of each buffer's signature. These follow the cells. */
+static uint16_t *ic_residency_suffixes(const ic_residency *view)
 {
-    IC_PREFETCH((const void *)word);
+    return view->internal_cells + view->internal_buffers;
+}
+
+static inline ic_atomic64 *ic_residency_version(const ic_residency *view,
+                                                size_t strip)
+{
+    return ((ic_residency_summary *)view->internal_summary)->rows + strip;
+}
+
+static inline ic_atomic64 *ic_residency_word(const ic_residency *view,
+                                             size_t slice, size_t strip)
+{
+    return ic_residency_version(view, strip) +
+           (1 + slice) * ic_residency_strips(view->internal_buffers);
 }
 
 /* Mostly they are set already, and the cache line stays shared. */
@@ -81,22 +84,17 @@ void ic_internal_residency_summarise(const ic_residency *view, size_t buffer,
                                      const ic_relation *relation)
 {
     uint32_t signature = ic_residency_signature(view->internal_seed, relation);
-    ic_atomic64 *words[IC_RESIDENCY_HASHES];
+    size_t strip = buffer / IC_RESIDENCY_STRIP;
 
-    for (unsigned hash = 0; hash < IC_RESIDENCY_HASHES; hash++) {
-        words[hash] =
-            ic_residency_word(view, ic_residency_slice(signature, hash),
-                              buffer / IC_RESIDENCY_STRIP);
-        /* Or the fence would hold up this miss. */
-        ic_residency_prefetch_word(words[hash]);
-    }
     ic_store_relaxed16(&view->internal_cells[buffer],
                        (uint16_t)(signature >> 16));
     ic_store_relaxed16(&ic_residency_suffixes(view)[buffer],
                        (uint16_t)signature);
     ic_fence_full(); /* pairs with the tidier's */
     for (unsigned hash = 0; hash < IC_RESIDENCY_HASHES; hash++)
-        ic_residency_set_bits(words[hash], ic_residency_region_bit(buffer));
+        ic_residency_set_bits(
+            ic_residency_word(view, ic_residency_slice(signature, hash), strip),
+            ic_residency_region_bit(buffer));
 }
 
 /* Add buffers `first` to `end`, all of one region, to a word for each slice. */
@@ -125,13 +123,13 @@ static void ic_residency_collect(const ic_residency *view, size_t first,
 /* Make the strip that ends at `end` show only what it now holds. */
 static void ic_residency_rebuild(ic_residency view, size_t strip, size_t end)
 {
-    ic_atomic64 *version = ic_residency_versions(&view) + strip;
+    ic_atomic64 *version = ic_residency_version(&view, strip);
     uint64_t odd = ic_load64(version) | 1;
     uint64_t needed[IC_RESIDENCY_SLICES] = {0};
 
     /* Each store below would wait for its own cache miss. */
     for (size_t slice = 0; slice < IC_RESIDENCY_SLICES; slice++)
-        ic_residency_prefetch_word(ic_residency_word(&view, slice, strip));
+        IC_PREFETCH((const void *)ic_residency_word(&view, slice, strip));
     ic_store64(version, odd);
     for (size_t slice = 0; slice < IC_RESIDENCY_SLICES; slice++)
         ic_store64(ic_residency_word(&view, slice, strip), 0);
@@ -168,158 +166,72 @@ void ic_residency_tidy(const ic_residency *view, size_t replaced)
     }
 }
 
-static bool ic_residency_is_crowded(uint64_t regions)
+static inline uint64_t ic_residency_load(const ic_residency *view,
+                                         uint32_t signature, unsigned hash,
+                                         size_t strip)
 {
-    /* A population count, by sums of 2, 4, 8 and then all bits. */
-    const uint64_t each_byte = UINT64_MAX / 0xff;
-    uint64_t count = regions - (regions >> 1 & 0x55 * each_byte);
-
-    count = (count & 0x33 * each_byte) + (count >> 2 & 0x33 * each_byte);
-    count = ((count + (count >> 4)) & 0x0f * each_byte) * each_byte >> 56;
-    return count >= IC_RESIDENCY_CROWDED_REGIONS;
+    return ic_load64(
+        ic_residency_word(view, ic_residency_slice(signature, hash), strip));
 }
 
-/* Fill the window with the regions that may hold the entries' relations. */
-static void ic_residency_read_window(const ic_residency *view,
-                                     const ic_dropset_entry *entries,
-                                     size_t count, ic_residency_window *window)
+/* A bit for each region of the strip that may hold one of the signatures. */
+static IC_ALWAYS_INLINE uint64_t
+ic_residency_read_strip(const ic_residency *view, const uint32_t *signatures,
+                        size_t count, size_t strip)
 {
-    size_t first = window->first_strip;
-    size_t strips = window->strips;
-    const ic_atomic64 *versions = ic_residency_versions(view) + first;
-    uint64_t before[IC_RESIDENCY_WINDOW];
+    uint64_t version = ic_load64(ic_residency_version(view, strip));
+    uint64_t regions = 0;
 
-    for (size_t i = 0; i < strips; i++) {
-        before[i] = ic_load64(&versions[i]);
-        window->regions[i] = 0;
-    }
-    for (const ic_dropset_entry *entry = entries; entry < entries + count;
-         entry++) {
-        uint32_t signature =
-            ic_residency_signature(view->internal_seed, &entry->relation);
-        const ic_atomic64 *words[IC_RESIDENCY_HASHES];
+    for (size_t i = 0; i < count; i++) {
+        uint64_t all = ic_residency_load(view, signatures[i], 0, strip);
 
-        /* A lone strip is a trial, which more entries cannot turn round. */
-        if (strips == 1 && ic_residency_is_crowded(window->regions[0])) {
-            window->regions[0] = UINT64_MAX;
-            return;
-        }
-        for (unsigned hash = 0; hash < IC_RESIDENCY_HASHES; hash++)
-            words[hash] = ic_residency_word(
-                view, ic_residency_slice(signature, hash), first);
-        for (size_t i = 0; i < strips; i++) {
-            /* Written out, since gcc at -O2 would not unroll it. */
-            uint64_t regions = ic_load64(&words[0][i]);
-
-            regions &= ic_load64(&words[1][i]);
-            if (IC_RESIDENCY_HASHES > 2)
-                regions &= ic_load64(&words[IC_RESIDENCY_HASHES - 1][i]);
-            window->regions[i] |= regions;
-        }
+        all &= ic_residency_load(view, signatures[i], 1, strip);
+        if (IC_RESIDENCY_HASHES > 2)
+            all &= ic_residency_load(view, signatures[i], 2, strip);
+        regions |= all;
     }
-    for (size_t i = 0; i < strips; i++) {
-        if (before[i] % 2 != 0 || ic_load64(&versions[i]) != before[i])
-            window->regions[i] = UINT64_MAX;
-    }
+    if (version % 2 != 0 ||
+        ic_load64(ic_residency_version(view, strip)) != version)
+        return UINT64_MAX;
+    return regions;
 }
 
 bool ic_internal_residency_shows(const ic_residency *view, size_t buffer,
                                  const ic_relation *relation)
 {
-    ic_dropset_entry entry = {.relation = *relation};
-    ic_residency_window window;
+    uint32_t signature = ic_residency_signature(view->internal_seed, relation);
 
-    window.first_strip = buffer / IC_RESIDENCY_STRIP;
-    window.strips = 1;
-    ic_residency_read_window(view, &entry, 1, &window);
-    return (window.regions[0] & ic_residency_region_bit(buffer)) != 0;
+    return (ic_residency_read_strip(view, &signature, 1,
+                                    buffer / IC_RESIDENCY_STRIP) &
+            ic_residency_region_bit(buffer)) != 0;
 }
 
-/* Lone regions are too short for the processor's own prefetcher. */
-static void ic_residency_prefetch(const ic_residency *view,
-                                  const ic_residency_window *window)
+void ic_internal_residency_search_regions(ic_residency_search *search)
 {
-    size_t left = IC_RESIDENCY_PREFETCHED;
+    const ic_residency_query *query = search->query;
+    const ic_residency view = query->internal_view;
+    size_t end = search->end;
 
-    for (size_t i = 0; i < window->strips; i++) {
-        uint64_t regions = window->regions[i];
+    for (size_t strip = search->next / IC_RESIDENCY_STRIP;
+         strip * IC_RESIDENCY_STRIP < end; strip++) {
+        uint64_t regions =
+            ic_residency_read_strip(&view, query->internal_signatures,
+                                    query->internal_signature_count, strip);
 
-        for (; regions != 0 && left > 0; regions &= regions - 1, left--) {
-            size_t id = (window->first_strip + i) * IC_RESIDENCY_STRIP +
-                        ic_lowest_bit(regions) * IC_RESIDENCY_REGION;
-            size_t end =
-                ic_lesser(id + IC_RESIDENCY_REGION, view->internal_buffers);
-
-            for (; id < end; id += IC_RESIDENCY_LINE / sizeof(uint16_t))
-                IC_PREFETCH(&view->internal_cells[id]);
-        }
-    }
-}
-
-/*
- * A scan that fills its array throws the rest of its window away. So windows
- * start at one strip and double, which keeps the waste in step with progress.
- */
-static void ic_residency_slide(const ic_residency_query *query,
-                               ic_residency_window *window,
-                               const ic_buffer_cursor *cursor)
-{
-    size_t wanted = ic_lesser(2 * window->strips + 1, IC_RESIDENCY_WINDOW);
-
-    window->first_strip = cursor->next / IC_RESIDENCY_STRIP;
-    window->strips = ic_lesser(wanted, ic_residency_strips(cursor->end) -
-                                           window->first_strip);
-    ic_residency_read_window(&query->internal_view,
-                             query->internal_set->entries,
-                             query->internal_set->count, window);
-    if (window->strips > 1)
-        ic_residency_prefetch(&query->internal_view, window);
-}
-
-/* Empty the window, so that the next one is a trial. */
-static void ic_residency_stop_asking(ic_residency_window *window,
-                                     const ic_buffer_cursor *cursor)
-{
-    window->first_strip = 0;
-    window->strips = 0;
-    window->unasked_end = cursor->next + ic_lesser(cursor->end - cursor->next,
-                                                   IC_RESIDENCY_UNASKED_STRIPS *
-                                                       IC_RESIDENCY_STRIP);
-}
-
-size_t ic_internal_residency_skip(const ic_residency_query *query,
-                                  ic_residency_window *window,
-                                  ic_buffer_cursor *cursor)
-{
-    while (cursor->next < cursor->end) {
-        size_t strip = cursor->next / IC_RESIDENCY_STRIP;
-        size_t base = strip * IC_RESIDENCY_STRIP;
-        uint64_t regions;
-
-        if (cursor->next < window->unasked_end)
-            return window->unasked_end;
-        if (strip >= window->first_strip + window->strips) {
-            if (window->strips > 0 &&
-                ic_residency_is_crowded(window->regions[window->strips - 1])) {
-                ic_residency_stop_asking(window, cursor);
-                continue;
-            }
-            ic_residency_slide(query, window, cursor);
-        }
-        regions = window->regions[strip - window->first_strip] &
-                  (0 - ic_residency_region_bit(cursor->next));
-        if (regions != 0) {
+        while (regions != 0) {
             /* Adding its lowest bit carries to just past the first run. */
             uint64_t past = regions + (regions & (0 - regions));
-            size_t start = base + ic_lowest_bit(regions) * IC_RESIDENCY_REGION;
-            size_t stop = base + (past != 0 ? ic_lowest_bit(past) : 64) *
-                                     IC_RESIDENCY_REGION;
+            size_t start = 64 * strip + ic_lowest_bit(regions);
+            size_t stop = 64 * strip + (past != 0 ? ic_lowest_bit(past) : 64);
 
-            if (start > cursor->next)
-                cursor->next = ic_lesser(start, cursor->end);
-            return ic_lesser(stop, cursor->end);
+            if (search->next < start * IC_RESIDENCY_REGION)
+                search->next = start * IC_RESIDENCY_REGION;
+            search->end = ic_lesser(stop * IC_RESIDENCY_REGION, end);
+            ic_internal_residency_search(search);
+            if (search->count == search->room)
+                return;
+            regions &= past;
         }
-        cursor->next = ic_lesser(base + IC_RESIDENCY_STRIP, cursor->end);
     }
-    return cursor->end;
+    search->next = end;
 }

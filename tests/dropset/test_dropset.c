@@ -183,22 +183,19 @@ static void each_of_many_forks_keeps_its_own_cutoff(void **state)
 static void clearing_forgets_a_spike(void **state)
 {
     ic_dropset *set = fresh_set(300);
-    uint32_t narrow = set->sizing;
 
     (void)state;
     assert_ok(ic_dropset_add_database(set, 9));
     for (uint32_t number = 1; number < 300; number++)
         assert_ok(ic_dropset_add_relation(set, &(ic_relation){1, 2, number}));
     assert_sound(ic_dropset_check(set));
-    assert_true(set->sizing >= 300);
 
     ic_dropset_clear(set);
     assert_sound(ic_dropset_check(set));
     assert_int_equal(ic_dropset_count(set), 0);
-    assert_int_equal(set->sizing, narrow);
     assert_false(matches(set, (ic_relation){1, 9, 1}, MAIN_FORK, 0));
     for (uint32_t number = 1; number < 300; number++)
-        assert_false(ic_dropset_filter_test(set->filter, number));
+        assert_false(*ic_dropset_filter_at(set, number));
 }
 
 static void strided_numbers_do_not_choke_the_filter(void **state)
@@ -212,7 +209,7 @@ static void strided_numbers_do_not_choke_the_filter(void **state)
             assert_ok(
                 ic_dropset_add_relation(set, &(ic_relation){1, 2, i << shift}));
         for (uint32_t i = 256; i < 10256; i++)
-            passed += ic_dropset_filter_test(set->filter, i << shift);
+            passed += *ic_dropset_filter_at(set, i << shift);
         assert_in_range(passed, 0, 1000); /* a tenth, for the worst stride */
     }
 }
@@ -254,61 +251,40 @@ static void init_refuses_bad_storage_and_defaults_to_16(void **state)
     assert_int_equal(ic_dropset_add_database(set, 16), IC_FULL);
 }
 
-/* Cutoffs of two relations, in one chain: entry 1, then entry 0. */
 static ic_dropset *set_to_damage(void)
 {
     ic_dropset *set = fresh_set(4);
-    ic_relation other = items;
 
-    while (ic_dropset_bucket(set, &other) != ic_dropset_bucket(set, &orders))
-        other.number++;
     assert_ok(ic_dropset_add_cutoff(set, &orders, MAIN_FORK, 1));
-    assert_ok(ic_dropset_add_cutoff(set, &other, MAIN_FORK, 1));
+    assert_ok(ic_dropset_add_cutoff(set, &items, MAIN_FORK, 1));
     assert_sound(ic_dropset_check(set));
     return set;
 }
 
-static void check_names_damage_to_the_header(void **state)
+static void check_names_each_fault(void **state)
 {
     ic_dropset *set = set_to_damage();
     ic_dropset copy = *set;
 
     (void)state;
     assert_fault(ic_dropset_check(&copy), "moved");
-    set->count = 5;
+    set->table.count = 5;
     assert_fault(ic_dropset_check(set), "exceeds the capacity");
-    set_to_damage()->sizing *= 2;
-    assert_fault(ic_dropset_check(set), "does not suit");
-    set_to_damage()->sizing = 3;
-    assert_fault(ic_dropset_check(set), "does not suit");
-    fresh_set(100)->count = 100;
-    assert_fault(ic_dropset_check(set), "does not suit");
-    set_to_damage()->filter.shift++;
-    assert_fault(ic_dropset_check(set), "does not suit");
     set_to_damage()->databases = 1;
     assert_fault(ic_dropset_check(set), "miscounted");
-}
-
-static void check_names_damage_to_the_entries(void **state)
-{
-    ic_dropset *set = set_to_damage();
-
-    (void)state;
-    set->entries[0].next = 2;
-    assert_fault(ic_dropset_check(set), "outside the entries");
-    set_to_damage()->entries[0].next = 1;
-    assert_fault(ic_dropset_check(set), "loop");
-    set_to_damage()->entries[1].next = IC_DROPSET_END;
-    assert_fault(ic_dropset_check(set), "in no chain");
-    set_to_damage()->entries[0].relation = items;
-    assert_fault(ic_dropset_check(set), "wrong chain");
-    set_to_damage()->entries[0].kind = (ic_dropset_kind)4;
-    assert_fault(ic_dropset_check(set), "no known kind");
-    set_to_damage()->entries[1].relation = orders;
-    assert_fault(ic_dropset_check(set), "repeated");
-    set = set_to_damage();
-    memset(set->filter.words, 0, (size_t)1 << (32 - IC_DROPSET_BYTE_SHIFT));
+    set_to_damage()->entries[0].link = 3;
+    assert_fault(ic_dropset_check(set), "chain is broken");
+    set_to_damage()->entries[0].first_block = 0;
+    assert_fault(ic_dropset_check(set), "below the lowest block");
+    *ic_dropset_filter_at(set_to_damage(), items.number) = 0;
     assert_fault(ic_dropset_check(set), "missing from the filter");
+
+    /* A database's entry shares its chain with the relation that it names. */
+    assert_ok(
+        ic_dropset_add_relation(set_to_damage(), &(ic_relation){0, 0, 0}));
+    assert_ok(ic_dropset_add_database(set, 0));
+    set->entries[3].key = IC_DROPSET_RELATION;
+    assert_fault(ic_dropset_check(set), "repeated");
 }
 
 static void add_orders(void *set)
@@ -345,8 +321,7 @@ int main(void)
         cmocka_unit_test(strided_numbers_do_not_choke_the_filter),
         cmocka_unit_test(sizes_are_bounded_and_the_macro_covers_them),
         cmocka_unit_test(init_refuses_bad_storage_and_defaults_to_16),
-        cmocka_unit_test(check_names_damage_to_the_header),
-        cmocka_unit_test(check_names_damage_to_the_entries),
+        cmocka_unit_test(check_names_each_fault),
         cmocka_unit_test(a_set_must_stay_where_it_was_made),
         cmocka_unit_test(random_operations_agree_with_the_model),
     };

@@ -31,20 +31,37 @@ static ic_buffer_tag databases(uint32_t i)
     return (ic_buffer_tag){{1, i, 3}, 0, 0};
 }
 
-/* These would share a bucket, if the hash had no secret. */
-static ic_buffer_tag chosen(uint32_t i)
+/* So do these, though their numbers differ. */
+static ic_buffer_tag chosen_against_the_filter(uint32_t i)
 {
-    uint64_t word = unhash(0, i);
+    return (ic_buffer_tag){
+        {1, 2, i * (uint32_t)inverse_of_odd(0x9e3779b1)}, 0, 0};
+}
 
+static ic_buffer_tag page_with_word(uint64_t word)
+{
     return (ic_buffer_tag){{0, (uint32_t)(word >> 32), (uint32_t)word}, 0, 0};
 }
 
+/* These share a bucket, at the sizes below, until the table changes hash. */
+static ic_buffer_tag chosen_against_division(uint32_t i)
+{
+    return page_with_word((uint64_t)i * 4093 * 65521);
+}
+
+/* And these would go on to share one, if the next hash had no secret. */
+static ic_buffer_tag chosen_against_mixing(uint32_t i)
+{
+    return i < 20 ? chosen_against_division(i) : page_with_word(unhash(0, i));
+}
+
 static family pages;
+static uint64_t seed;
 
 /* Release it with free. */
 static ic_dropset *set_of(size_t entries, size_t capacity)
 {
-    ic_dropset_options options = {.capacity = capacity};
+    ic_dropset_options options = {.capacity = capacity, .seed = seed};
     size_t size = ic_dropset_size(&options);
     ic_dropset *set;
 
@@ -59,7 +76,7 @@ static ic_dropset *set_of(size_t entries, size_t capacity)
 
 static uint64_t adding_and_auditing(size_t n)
 {
-    ic_dropset *set = set_of(n, 2 * n);
+    ic_dropset *set = set_of(n, n);
 
     assert_sound(ic_dropset_check(set));
     for (uint32_t i = 0; i < n; i++) {
@@ -67,6 +84,7 @@ static uint64_t adding_and_auditing(size_t n)
 
         assert_ok(ic_dropset_add_relation(set, &tag.relation));
     }
+    ic_dropset_clear(set);
     for (uint32_t i = 0; i < n; i++)
         assert_ok(ic_dropset_add_database(set, i << 16));
     free(set);
@@ -91,9 +109,9 @@ static uint64_t matching(size_t n)
 
 static uint64_t using_little_of_a_large_set(size_t capacity)
 {
-    ic_dropset *set = set_of(20, capacity);
+    ic_dropset *set = set_of(100, capacity);
 
-    assert_int_equal(ic_dropset_count(set), 20);
+    assert_int_equal(ic_dropset_count(set), 100);
     assert_sound(ic_dropset_check(set));
     free(set);
     return steps_taken();
@@ -151,28 +169,56 @@ static uint64_t scanning_for_a_large_set(size_t entries)
     return scan(entries, 2000, 100);
 }
 
+static steps_scenario averaged;
+
+/* Costs are expected ones, and the chains of a single seed vary too much. */
+static uint64_t over_seeds(size_t n)
+{
+    uint64_t steps = 0;
+
+    for (seed = 1; seed <= 32; seed++) {
+        steps_restart();
+        steps += averaged(n);
+    }
+    return steps;
+}
+
+#define assert_constant_on_average(scenario, n) \
+    (averaged = (scenario), assert_constant_steps(over_seeds, n))
+
 static void costs_hold_for_every_family(void **state)
 {
-    static const family families[] = {forks, strided_numbers, tablespaces,
-                                      databases, chosen};
+    static const family families[] = {
+        forks,     strided_numbers,           tablespaces,
+        databases, chosen_against_the_filter, chosen_against_division};
 
     (void)state;
     for (size_t i = 0; i < sizeof families / sizeof families[0]; i++) {
         pages = families[i];
+        seed = 1;
         assert_linear_steps(adding_and_auditing, 1000);
-        assert_constant_steps(matching, 1000);
         assert_constant_steps(using_little_of_a_large_set, 10000);
         assert_constant_steps(clearing_after_a_spike, 1000);
         assert_linear_steps(resuming_at_every_buffer, 1000);
         assert_linear_steps(resuming_now_and_then, 5000);
-        assert_constant_steps(scanning_for_a_large_set, 1000);
+        assert_constant_on_average(matching, 1000);
+        assert_constant_on_average(scanning_for_a_large_set, 1000);
     }
+}
+
+static void the_default_seed_is_a_secret(void **state)
+{
+    (void)state;
+    pages = chosen_against_mixing;
+    seed = 0;
+    assert_linear_steps(adding_and_auditing, 1000);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(costs_hold_for_every_family),
+        cmocka_unit_test(the_default_seed_is_a_secret),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -42,7 +42,7 @@ static void a_long_scan_resumes_at_any_capacity(void **state)
                                          NAIVE_RELATION, NAIVE_CUTOFF,
                                          NAIVE_DATABASE};
     naive_pool pool = naive_pool_create(COUNT, 21, 1);
-    naive_set *set = naive_set_create(20, 1);
+    naive_set *set = naive_set_create(50, 1);
     uint64_t seed = 1;
 
     (void)state;
@@ -53,8 +53,8 @@ static void a_long_scan_resumes_at_any_capacity(void **state)
                        page_of(database, (uint32_t)random_below(&seed, 8)));
     }
     for (uint32_t i = 0; i < 5; i++) {
-        /* Halfway, absent relations take the filter from bytes to bits. */
-        for (uint32_t absent = 50; i == 3 && absent < 60; absent++)
+        /* Halfway, absent relations take the filter to its next size. */
+        for (uint32_t absent = 50; i == 3 && absent < 90; absent++)
             naive_set_add(set,
                           (naive_drop){NAIVE_RELATION, page_of(1, absent)});
         naive_set_add(set, (naive_drop){scopes[i], page_of(100 + i % 2, i)});
@@ -69,7 +69,7 @@ static void a_long_scan_resumes_at_any_capacity(void **state)
     naive_pool_destroy(&pool);
 }
 
-/* Up to three cutoffs have a loop of their own, unless one is then widened. */
+/* Five forks, so that two share a lowest block. */
 static void each_cutoff_keeps_its_own_tail(void **state)
 {
     enum {
@@ -84,7 +84,7 @@ static void each_cutoff_keeps_its_own_tail(void **state)
         naive_pool_put(
             &pool, id,
             (ic_buffer_tag){{1663, id % 2, 7}, id / 2 % FORKS, id / 2 / FORKS});
-    for (uint32_t cutoffs = 1; cutoffs < FORKS; cutoffs++) {
+    for (uint32_t cutoffs = 1; cutoffs <= FORKS; cutoffs++) {
         naive_set *set = naive_set_create(FORKS, 0);
         ic_buffer_cursor cursor = {.end = COUNT};
         ic_buffer_tag from = {{1663, 1, 7}, 0, 0};

@@ -2,7 +2,7 @@
 #include "support/testing.h"
 
 #include "residency/indexed_pool.h"
-#include "residency/residency_summary.h"
+#include "residency/residency_internal.h"
 #include "support/steps/steps.h"
 
 #define STRIP IC_RESIDENCY_STRIP
@@ -186,49 +186,12 @@ static void the_summary_spares_most_of_a_search_if_it_is_tidied(void **state)
     indexed_pool_destroy(&indexed);
 }
 
-/* Steps to find `relations` where the first `crowded` buffers all differ. */
-static uint64_t dropping_from_crowd(size_t relations, size_t crowded)
-{
-    const size_t buffers = 64 * STRIP;
-    indexed_pool indexed = indexed_pool_create(buffers, with_summary);
-    naive_set *set = set_of_first(relations);
-    ic_buffer_cursor cursor = {.end = buffers};
-    ic_residency_query query;
-    uint32_t ids[256];
-    size_t found;
-
-    for (size_t id = 0; id < crowded; id++)
-        indexed_pool_load(&indexed, id, page_of(crowded - 1 - id));
-    assert_ok(ic_residency_set_path(&indexed.view, IC_RESIDENCY_PORTABLE));
-    ic_residency_prepare(&indexed.view, set->real, &query);
-    steps_restart();
-    assert_ok(ic_residency_scan(&query, &indexed.pool.layout, &cursor, ids, 256,
-                                &found));
-    assert_int_equal(found, relations);
-    naive_set_destroy(set);
-    return finish(&indexed);
-}
-
-static void the_summary_is_asked_only_where_it_pays(void **state)
-{
-    uint64_t without;
-
-    (void)state;
-    with_summary = false;
-    without = dropping_from_crowd(100, 64 * STRIP);
-    with_summary = true;
-    assert_in_range(dropping_from_crowd(100, 64 * STRIP), 1,
-                    without + without / 200);
-    assert_in_range(dropping_from_crowd(100, STRIP), 1, without * 6 / 10);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(costs_hold_with_and_without_a_summary),
         cmocka_unit_test(tidying_follows_the_buffers_replaced),
         cmocka_unit_test(the_summary_spares_most_of_a_search_if_it_is_tidied),
-        cmocka_unit_test(the_summary_is_asked_only_where_it_pays),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

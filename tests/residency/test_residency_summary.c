@@ -2,7 +2,7 @@
 #include "support/testing.h"
 
 #include "residency/indexed_pool.h"
-#include "residency/residency_summary.h"
+#include "residency/residency_internal.h"
 #include "support/random.h"
 #include "support/require.h"
 
@@ -25,6 +25,11 @@ static int destroy(void **state)
 {
     indexed_pool_destroy(*state);
     return 0;
+}
+
+static ic_atomic64 *versions_of(const indexed_pool *indexed)
+{
+    return ((ic_residency_summary *)indexed->view.internal_summary)->rows;
 }
 
 static bool shows(const indexed_pool *indexed, size_t id, size_t number)
@@ -125,27 +130,6 @@ static void pages_at_every_edge_are_found_from_every_edge(void **state)
     }
 }
 
-/* A scan stops asking the summary there, and begins again 31 strips later. */
-static void pages_are_found_beyond_a_crowded_strip(void **state)
-{
-    static const size_t lone[] = {STRIP, 32 * STRIP - 1, 32 * STRIP,
-                                  33 * STRIP + 4};
-    const size_t buffers = 33 * STRIP + 5;
-    indexed_pool indexed = indexed_pool_create(buffers, true);
-
-    (void)state;
-    /* Relation 0 crowds the strip, so relation 1 is not looked up there. */
-    for (size_t region = 0; region < 64; region++)
-        indexed_pool_load(&indexed, region * REGION, page_of(region == 9));
-    for (size_t i = 0; i < 4; i++)
-        indexed_pool_load(&indexed, lone[i], page_of(i % 2));
-    for (size_t i = 0; i < 4; i++)
-        assert_int_equal(
-            scan(&indexed, 2, (ic_buffer_cursor){.end = lone[i] + 1}, 65),
-            65 + i);
-    indexed_pool_destroy(&indexed);
-}
-
 /* The counts straddle the most that the summary answers for. */
 static void every_key_is_looked_up(void **state)
 {
@@ -220,8 +204,8 @@ static void a_whole_pass_leaves_what_fresh_reports_would(void **state)
     }
     ic_residency_tidy(&indexed->view, 100);
     ic_residency_tidy(&indexed->view, SIZE_MAX);
-    assert_memory_equal(ic_residency_versions(&indexed->view) + strips,
-                        ic_residency_versions(&fresh.view) + strips,
+    assert_memory_equal(versions_of(indexed) + strips,
+                        versions_of(&fresh) + strips,
                         IC_RESIDENCY_SLICES * strips * sizeof(ic_atomic64));
     indexed_pool_destroy(&fresh);
 }
@@ -229,7 +213,7 @@ static void a_whole_pass_leaves_what_fresh_reports_would(void **state)
 static void a_strip_left_half_tidied_is_searched_until_redone(void **state)
 {
     indexed_pool *indexed = *state;
-    ic_atomic64 *version = ic_residency_versions(&indexed->view) + 2;
+    ic_atomic64 *version = versions_of(indexed) + 2;
     ic_buffer_cursor all = {.end = BUFFERS};
 
     indexed_pool_load(indexed, BUFFERS - 1, page_of(0));
@@ -266,7 +250,6 @@ static void tidying_needs_a_view_but_no_summary(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(pages_are_found_beyond_a_crowded_strip),
         cmocka_unit_test(size_is_within_five_bytes_a_buffer),
         cmocka_unit_test(tidying_needs_a_view_but_no_summary),
         ON_A_POOL(attach_finds_the_summary_and_needs_all_of_it),

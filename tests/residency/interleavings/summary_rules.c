@@ -1,6 +1,6 @@
 #include "residency/interleavings/summary_rules.h"
 
-#include "residency/residency_summary.h"
+#include "residency/residency_internal.h"
 #include "support/require.h"
 
 enum {
@@ -66,10 +66,11 @@ static outcome perform(memory *shared, call made, outcome previous)
 static bool finds(memory *copy, uint64_t buffers)
 {
     uint64_t before = scan(copy);
+    const ic_residency_summary *summary = view_of(copy)->internal_summary;
 
     ic_residency_tidy(view_of(copy), SIZE_MAX);
     return (before & scan(copy) & buffers) == buffers &&
-           ic_load64(ic_residency_versions(view_of(copy))) % 2 == 0;
+           ic_load64(&summary->rows[0]) % 2 == 0;
 }
 
 static bool survives(memory *copy)
