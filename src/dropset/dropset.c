@@ -2,11 +2,13 @@
  * dropset.c - a hash table of what is dropped, and a filter for scans.
  *
  * Layout.  The caller's storage holds the struct, the entries in order of
- * arrival, the buckets and the filter.  The filter is a Bloom filter with one
- * hash, keyed by relation number alone, or by database, so that a scan rejects
- * most descriptors after reading one word.  It spends a byte on each bit, which
- * makes a scan a quarter faster.  What passes it costs one look-up in the
- * table.
+ * arrival, the buckets and the filter.
+ *
+ * Filter.  It is a Bloom filter with one hash, keyed by relation number alone,
+ * or by database, so that a scan rejects most descriptors after reading one
+ * word.  It spends a byte on each bit, since testing bits slows a scan by a
+ * quarter.  Its hash is no secret.  Numbers chosen to pass it cost one look-up
+ * each in the table, which has its own defence.
  *
  * Forks.  A relation's first entry is found by the relation alone, and says
  * whether all of it goes.  Later cutoffs are found by their fork as well, so
@@ -82,7 +84,7 @@ static uint8_t *ic_dropset_filter_of(const ic_dropset *set,
                                          : entry->relation.number);
 }
 
-/* Put the first entry that is not in them into the table and the filter. */
+/* Put the next entry into the table and the filter. */
 static IC_ALWAYS_INLINE void ic_dropset_index_next(ic_dropset *set)
 {
     uint32_t member = set->table.count + 1;
@@ -93,6 +95,7 @@ static IC_ALWAYS_INLINE void ic_dropset_index_next(ic_dropset *set)
     *ic_dropset_filter_of(set, entry) = 1;
 }
 
+/* An allocator that hands out the room after the entries. */
 static void *ic_dropset_lend(void *storage, size_t size)
 {
     (void)size;

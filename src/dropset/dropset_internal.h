@@ -57,7 +57,7 @@ static inline uint8_t *ic_dropset_filter_at(const ic_dropset *set,
     return &set->filter[number * UINT32_C(0x9e3779b1) >> set->filter_shift];
 }
 
-/* The word by which the table finds an entry. */
+/* For the table. Chosen keys cannot share a word without knowing the seed. */
 static inline uint64_t ic_dropset_word(const ic_dropset *set,
                                        ic_dropset_key key,
                                        const ic_relation *relation,
@@ -72,9 +72,12 @@ static IC_ALWAYS_INLINE ic_dropset_entry *
 ic_dropset_find(const ic_dropset *set, ic_dropset_key key,
                 const ic_relation *relation, uint32_t fork)
 {
-    uint32_t member = set->table.buckets[ic_table_bucket(
-        &set->table, false, ic_dropset_word(set, key, relation, fork))];
+    uint32_t member = set->table.count;
 
+    /* A lone relation may fill the pool, so spare its pages the hash. */
+    if (member > 1)
+        member = set->table.buckets[ic_table_bucket(
+            &set->table, false, ic_dropset_word(set, key, relation, fork))];
     while (member != IC_NONE) {
         ic_dropset_entry *entry = &set->entries[member - 1];
 
@@ -97,6 +100,7 @@ static inline bool ic_dropset_has_database(const ic_dropset *set,
                            &(ic_relation){0, database, 0}, 0) != NULL;
 }
 
+/* ic_dropset_matches(), for a scan to inline. */
 static IC_ALWAYS_INLINE bool ic_dropset_drops(const ic_dropset *set,
                                               const ic_buffer_tag *tag)
 {

@@ -61,12 +61,14 @@ size_t ic_internal_dropset_keep_matches(const ic_dropset *set,
                                         const ic_buffer_pool *pool,
                                         uint32_t *restrict ids, size_t count)
 {
+    const char *numbers = (const char *)pool->base + pool->number_offset;
     size_t kept = 0;
 
-    for (size_t i = 0, fetched = 0; i < count; i++) {
-        for (; fetched < ic_lesser(i + IC_DROPSET_AHEAD, count); fetched++)
-            IC_PREFETCH(ic_dropset_descriptor(pool, ids[fetched]) +
-                        pool->number_offset);
+    for (size_t i = 0; i < ic_lesser(IC_DROPSET_AHEAD, count); i++)
+        IC_PREFETCH(numbers + ids[i] * pool->stride);
+    for (size_t i = 0; i < count; i++) {
+        if (i + IC_DROPSET_AHEAD < count)
+            IC_PREFETCH(numbers + ids[i + IC_DROPSET_AHEAD] * pool->stride);
         if (ic_dropset_matches_buffer(set, pool, ids[i]))
             ids[kept++] = ids[i];
     }

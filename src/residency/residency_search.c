@@ -59,7 +59,10 @@ static IC_ALWAYS_INLINE void ic_residency_list(ic_residency_search *search,
 {
     const ic_residency_query *query = search->query;
     const uint16_t *cells = query->internal_view.internal_cells;
+    uint32_t *ids = search->ids;
+    size_t room = search->room;
     size_t end = search->end;
+    size_t count = search->count;
 
     for (size_t first = search->next, length; first < end; first += length) {
         size_t to_line = (0 - (uintptr_t)&cells[first]) % 64 / sizeof *cells;
@@ -77,18 +80,13 @@ static IC_ALWAYS_INLINE void ic_residency_list(ic_residency_search *search,
             for (size_t i = 0; i < length; i++)
                 mask |= ic_residency_holds_key(query, &cells[first + i]) << i;
         }
-        for (; mask != 0; mask &= mask - 1) {
-            size_t id = first + ic_lowest_bit(mask);
-
-            search->ids[search->count] = (uint32_t)id;
-            if (++search->count == search->room) {
-                search->next = id + 1;
-                return;
-            }
-        }
+        for (; mask != 0 && count < room; mask &= mask - 1)
+            ids[count++] = (uint32_t)(first + ic_lowest_bit(mask));
+        if (count == room)
+            end = (size_t)ids[count - 1] + 1;
     }
-    if (search->next < end)
-        search->next = end;
+    search->count = count;
+    search->next = end;
 }
 
 static inline uint64_t ic_residency_by_bitmap(const ic_residency_query *query,

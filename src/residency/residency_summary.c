@@ -127,9 +127,6 @@ static void ic_residency_rebuild(ic_residency view, size_t strip, size_t end)
     uint64_t odd = ic_load64(version) | 1;
     uint64_t needed[IC_RESIDENCY_SLICES] = {0};
 
-    /* Each store below would wait for its own cache miss. */
-    for (size_t slice = 0; slice < IC_RESIDENCY_SLICES; slice++)
-        IC_PREFETCH((const void *)ic_residency_word(&view, slice, strip));
     ic_store64(version, odd);
     for (size_t slice = 0; slice < IC_RESIDENCY_SLICES; slice++)
         ic_store64(ic_residency_word(&view, slice, strip), 0);
@@ -227,7 +224,8 @@ void ic_internal_residency_search_regions(ic_residency_search *search)
             if (search->next < start * IC_RESIDENCY_REGION)
                 search->next = start * IC_RESIDENCY_REGION;
             search->end = ic_lesser(stop * IC_RESIDENCY_REGION, end);
-            ic_internal_residency_search(search);
+            if (search->next < search->end)
+                ic_internal_residency_search(search);
             if (search->count == search->room)
                 return;
             regions &= past;
