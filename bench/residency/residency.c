@@ -95,20 +95,6 @@ BENCH_SUITE(residency_all_different)
     }
 }
 
-/* The largest batch that still goes through the index, in pools of n. */
-BENCH_SUITE(residency_drop_at_limit)
-{
-    pool_case work = {.shape = full_pool_usual_shape(true)};
-    size_t largest = work.shape.buffers;
-
-    for (size_t n = 1 << 14; n <= largest && n <= 1 << 18; n *= 4) {
-        work.shape.buffers = n;
-        work.shape.small_relations = n / 16;
-        work.relations = n / 128;
-        full_pool_add(work, "residency/drop-at-limit", n, every_way);
-    }
-}
-
 /* About 40 relations in each 512 buffers, as in the recorded pools. */
 static pool_case drop_from_usual_pool(size_t buffers, size_t relations)
 {

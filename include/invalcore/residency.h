@@ -74,14 +74,14 @@ typedef struct ic_residency {
 
 /**
  * A dropset translated for one index, so that resuming a scan costs nothing.
- * About 9 kB, meant for the stack; it needs no zeroing and no destructor.
+ * About 10 kB, meant for the stack; it needs no zeroing and no destructor.
  */
 typedef struct ic_residency_query {
     /** @cond INTERNAL */
     ic_residency internal_view;
     const ic_dropset *internal_set;
     uint64_t internal_set_digest;
-    size_t internal_key_count; /* 0 for the plain scan */
+    size_t internal_key_count;       /* 0 for the plain scan */
     size_t internal_signature_count; /* 0 if the summary is not asked */
     uint32_t internal_signatures[128];
     uint16_t internal_keys[12];
@@ -204,8 +204,7 @@ IC_API void ic_residency_prepare(const ic_residency *view,
  *
  * O(buffers passed), reading two bytes for each. With a summary and up to 128
  * entries, it reads three bits for each entry and 256 buffers, and then only
- * the fingerprints of those 256 that may hold a page of the set. Where most
- * may, it searches the next half a million without the summary.
+ * the fingerprints of those 256 that may hold a page of the set.
  *
  * @return As ic_dropset_scan(); also IC_INVALID if the pool and the index
  * differ in size, and IC_STALE if the set has gained or lost entries since

@@ -8,23 +8,8 @@
 
 #include <string.h>
 
-/*
- * Each key has a false-positive rate of 1 in 65,535, and preparing it costs as
- * much as scanning a few descriptors. Past either limit the plain scan is as
- * fast.
- */
+/* With more, so many cells agree by chance that the plain scan is as fast. */
 #define IC_RESIDENCY_MAX_ENTRIES 4096
-#define IC_RESIDENCY_MIN_BUFFERS_PER_ENTRY 128
-
-static bool ic_residency_helps(const ic_residency *view, const ic_dropset *set)
-{
-    size_t most =
-        ic_lesser(view->internal_buffers / IC_RESIDENCY_MIN_BUFFERS_PER_ENTRY,
-                  IC_RESIDENCY_MAX_ENTRIES);
-
-    return set->databases == 0 && (set->table.count <= IC_RESIDENCY_LISTED ||
-                                   set->table.count <= most);
-}
 
 void ic_residency_prepare(const ic_residency *view, const ic_dropset *set,
                           ic_residency_query *result)
@@ -38,7 +23,7 @@ void ic_residency_prepare(const ic_residency *view, const ic_dropset *set,
     result->internal_view = *view;
     result->internal_set = set;
     result->internal_set_digest = set->digest;
-    if (!ic_residency_helps(view, set))
+    if (set->databases != 0 || set->table.count > IC_RESIDENCY_MAX_ENTRIES)
         return;
     for (uint32_t i = 0; i < set->table.count; i++) {
         uint32_t signature = ic_residency_signature(view->internal_seed,

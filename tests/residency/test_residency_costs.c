@@ -101,7 +101,7 @@ static uint64_t everything_else(size_t buffers)
 /* All the entries have one fingerprint, or each its own. */
 static uint64_t preparing(size_t entries)
 {
-    indexed_pool indexed = indexed_pool_create(128 * entries, with_summary);
+    indexed_pool indexed = indexed_pool_create(1, with_summary);
     naive_set *forks = naive_set_create(entries, 0);
     naive_set *relations = set_of_first(entries);
     ic_relation relation = page_of(0).relation;

@@ -178,10 +178,10 @@ static void candidates_that_do_not_match_are_left_out(void **state)
     indexed_pool_destroy(&indexed);
 }
 
-/* Of a pool with one matching page, when `relations` are dropped. */
-static size_t descriptors_visited(size_t buffers, size_t relations,
-                                  bool with_database)
+/* Of 1,000 with one matching page, when `relations` are dropped. */
+static size_t descriptors_visited(size_t relations, bool with_database)
 {
+    const size_t buffers = 1000;
     indexed_pool indexed = indexed_pool_create(buffers, false);
     naive_set *set = naive_set_create(relations + 1, 0);
     ic_buffer_cursor cursor = {.end = buffers};
@@ -210,11 +210,9 @@ static size_t descriptors_visited(size_t buffers, size_t relations,
 static void the_method_follows_the_size_of_the_batch(void **state)
 {
     (void)state;
-    assert_int_equal(descriptors_visited(1000, 3, false), 1);
-    assert_int_equal(descriptors_visited(1000, 3, true), 1000);
-    assert_int_equal(descriptors_visited(1000, 300, false), 1000);
-    assert_int_equal(descriptors_visited(100000, 300, false), 1);
-    assert_int_equal(descriptors_visited(100000, 10000, false), 100000);
+    assert_int_equal(descriptors_visited(4096, false), 1);
+    assert_int_equal(descriptors_visited(4097, false), 1000);
+    assert_int_equal(descriptors_visited(3, true), 1000);
 }
 
 static ic_status scan_status(const ic_residency_query *query,
