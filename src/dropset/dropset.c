@@ -95,23 +95,15 @@ static IC_ALWAYS_INLINE void ic_dropset_index_next(ic_dropset *set)
     *ic_dropset_filter_of(set, entry) = 1;
 }
 
-/* An allocator that hands out the room after the entries. */
-static void *ic_dropset_lend(void *storage, size_t size)
-{
-    (void)size;
-    return storage;
-}
-
 /* Resize the table and the filter, and refill them with `count` entries. */
 static void ic_dropset_rebuild(ic_dropset *set, uint32_t buckets,
                                uint32_t count)
 {
-    ic_allocator room = {.allocate = ic_dropset_lend,
-                         .context = set->entries + set->capacity};
+    uint32_t *room = (uint32_t *)(set->entries + set->capacity);
     ic_table model = ic_internal_table_empty(set->table.seed);
     size_t filter_bytes = ic_dropset_filter_bytes(buckets);
 
-    ic_internal_table_allocate(&model, false, &room, buckets, &set->table);
+    set->table = ic_internal_table_within(&model, false, room, buckets);
     set->filter = memset(set->table.buckets + buckets, 0, filter_bytes);
     set->filter_shift = 32 - ic_highest_bit(filter_bytes);
     while (set->table.count < count)
