@@ -8,10 +8,19 @@
  * test. With two or three callbacks that hear everything, a plain array
  * serves as well.
  *
- * A callback may longjmp, and may call any function on its registry except
- * ic_registry_destroy(). A *pass* is one message's delivery, or one reset. A
- * callback that is registered during a pass is reached in it, unless
- * `defer_new_callbacks` is set; one that is unregistered is not called again.
+ * A *pass* is one message's delivery, or one reset. It reaches the callbacks
+ * that were registered when it began and still are, oldest first. So a callback
+ * that registers itself again hears a message once.
+ *
+ * A callback may call any function on its registry except
+ * ic_registry_destroy(). Passes nest, depth first: a message that a callback
+ * dispatches is heard at once, and so the callbacks behind that one hear it
+ * before the outer message.
+ *
+ * A callback may longjmp. The registry keeps the rest of each pass that was cut
+ * short, and ic_registry_resume() delivers it; the callback that threw is not
+ * called again. Failing that, the next dispatch or reset delivers it after its
+ * own pass, unless it is called from deeper in the stack, and so looks nested.
  *
  * A registry takes no locks. Unless it says otherwise, a function takes
  * constant time, never allocates, and invalidates no token. A pass takes
@@ -30,10 +39,19 @@ extern "C" {
 /** The most buckets that a registry can have. */
 #define IC_REGISTRY_MAX_BUCKETS ((uint32_t)1 << 24)
 
+/**
+ * The most unfinished passes that a registry keeps. If a longjmp cuts more than
+ * that short, a reset of every callback stands in for those that it lost.
+ */
+#define IC_REGISTRY_KEPT_PASSES 8
+
 /** A set of callbacks. Only memory limits their number. */
 typedef struct ic_registry ic_registry;
 
-/** Names one registration. Never 0, and never reused by its registry. */
+/**
+ * Names one registration. Never 0, and never reused by its registry. Another
+ * registry refuses it, all but certainly.
+ */
 typedef uint64_t ic_registry_token;
 
 /**
@@ -48,12 +66,6 @@ typedef struct ic_registry_options {
     ic_allocator allocator; /**< Where memory comes from. */
     /** Buckets are numbered below this, and take a pointer each. 0 is 256. */
     uint32_t bucket_count;
-    /**
-     * A pass reaches only the callbacks that were registered when it began, so
-     * a one-shot callback can register itself again. Each message of a batch
-     * dispatch begins a pass, and so does a nested call.
-     */
-    bool defer_new_callbacks;
 } ic_registry_options;
 
 /** Where a batch dispatch sends the messages of one kind. */
@@ -157,15 +169,16 @@ IC_INLINE void ic_registry_dispatch(ic_registry *registry, uint32_t bucket,
                                     ic_message message);
 
 /**
- * Dispatch `messages` in order, faster than one at a time. With a NULL
- * `routing`, each goes to the bucket that its id names. The messages and the
- * routing must not change during the call. O(messages + callbacks called).
+ * Dispatch `messages` in order. With a NULL `routing`, each goes to the bucket
+ * that its id names. The messages and the routing must not change during the
+ * call. O(messages + callbacks called).
  *
  * `next`, unless NULL, is a cursor: dispatch starts at that index and leaves
  * `count` in it. It moves past a message before that message's first callback
- * runs. So after a longjmp the message that threw is at `*next - 1` and a
- * second call resumes after it, and a nested call with the same cursor delivers
- * the outer call's remaining messages in its place.
+ * runs, so after a longjmp the message that threw is at `*next - 1`. A call
+ * whose cursor is not 0 begins with ic_registry_resume(). So a second call with
+ * the same cursor, after a longjmp or nested, takes over just where the first
+ * one is: the rest of that message's callbacks, and then the later messages.
  */
 IC_API void ic_registry_dispatch_batch(ic_registry *registry,
                                        const ic_registry_routing *routing,
@@ -185,6 +198,12 @@ IC_API void ic_registry_reset(ic_registry *registry);
 IC_API void ic_registry_reset_range(ic_registry *registry, uint32_t first,
                                     uint32_t count);
 
+/**
+ * Finish every pass that a longjmp cut short, the latest first. From within a
+ * callback, that finishes the passes under way too. O(callbacks called).
+ */
+IC_API void ic_registry_resume(ic_registry *registry);
+
 /** The number of callbacks. */
 IC_API size_t ic_registry_count(const ic_registry *registry);
 
@@ -203,78 +222,63 @@ typedef struct ic_registry_internal_entry {
     void *context;
     struct ic_registry_internal_entry *next; /* NULL for a bucket's newest */
     ic_registry_token token;
-    /*
-     * For a bucket's oldest, its newest. A hole keeps the entry that came
-     * before it when it was unregistered, or NULL.
-     */
-    struct ic_registry_internal_entry *previous;
+    struct ic_registry_internal_entry
+        *previous; /* the oldest's is the newest */
     uint32_t bucket;
 } ic_registry_internal_entry;
 
 /* The start of every registry. */
 typedef struct ic_registry_internal_head {
-    ic_registry_internal_entry **oldest; /* by bucket */
     uint32_t bucket_count;
-    uint64_t version; /* rises with each change; also the source of tokens */
+    uint32_t depth; /* unfinished passes */
 } ic_registry_internal_head;
 
-/*
- * Finish a pass that began at version `began`, after the callback `token` has
- * changed the registry.
+/* Where its buckets start. A pointer to them would slow a message by a tenth.
  */
-IC_API void ic_internal_registry_resume(const ic_registry *registry,
-                                        uint32_t bucket,
-                                        const ic_message *message,
-                                        ic_registry_token token,
-                                        uint64_t began);
+#define IC_REGISTRY_INTERNAL_BUCKETS_AT 512
 
-static inline const ic_registry_internal_head *
-ic_registry_internal_head_of(const ic_registry *registry)
+/* The oldest callback of each bucket. */
+static inline ic_registry_internal_entry *const *
+ic_registry_internal_buckets(const ic_registry *registry)
 {
-    return (const ic_registry_internal_head *)(const void *)registry;
+    const void *start =
+        (const char *)registry + IC_REGISTRY_INTERNAL_BUCKETS_AT;
+
+    return (ic_registry_internal_entry *const *)start;
 }
 
 /* Call a bucket that is not empty. */
-static inline void ic_registry_internal_deliver(const ic_registry *registry,
-                                                uint32_t bucket,
-                                                const ic_message *message)
-{
-    const ic_registry_internal_head *head =
-        ic_registry_internal_head_of(registry);
-    const ic_registry_internal_entry *entry = head->oldest[bucket];
-    uint64_t version = head->version;
-
-    do {
-        const ic_registry_internal_entry *next = entry->next;
-        ic_registry_token token = entry->token;
-
-        entry->callback(entry->context, bucket, message);
-        if (head->version != version) {
-            ic_internal_registry_resume(registry, bucket, message, token,
-                                        version);
-            return;
-        }
-        entry = next;
-    } while (entry != NULL);
-}
+IC_API void ic_internal_registry_deliver(ic_registry *registry, uint32_t bucket,
+                                         ic_message message);
 
 IC_INLINE bool ic_registry_has_callbacks(const ic_registry *registry,
                                          uint32_t bucket)
 {
     const ic_registry_internal_head *head =
-        ic_registry_internal_head_of(registry);
+        (const ic_registry_internal_head *)(const void *)registry;
 
-    return bucket < head->bucket_count && head->oldest[bucket] != NULL;
+    return bucket < head->bucket_count &&
+           ic_registry_internal_buckets(registry)[bucket] != NULL;
 }
 
 IC_INLINE void ic_registry_dispatch(ic_registry *registry, uint32_t bucket,
                                     ic_message message)
 {
-    if (IC_INTERNAL_UNLIKELY(ic_registry_has_callbacks(registry, bucket))) {
+    const ic_registry_internal_head *head =
+        (const ic_registry_internal_head *)(const void *)registry;
+    const ic_registry_internal_entry *entry;
+
+    if (IC_INTERNAL_LIKELY(!ic_registry_has_callbacks(registry, bucket)))
+        return;
+    entry = ic_registry_internal_buckets(registry)[bucket];
+    if (entry->next != NULL || head->depth != 0) {
+        ic_internal_registry_deliver(registry, bucket, message);
+    } else {
         /* Only this copy needs an address: an empty bucket stores nothing. */
         const ic_message heard = message;
 
-        ic_registry_internal_deliver(registry, bucket, &heard);
+        /* With nobody behind it, there is no pass to keep. */
+        entry->callback(entry->context, bucket, &heard);
     }
 }
 /** @endcond */

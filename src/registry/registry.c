@@ -5,17 +5,11 @@
  * order of a reset. Each bucket is a doubly linked list threaded through it,
  * and a table indexed by bucket points to the oldest entry of each.
  *
- * Tokens.  A token is a serial, a number that rises and is never reused. So the
- * array is sorted by token, and a binary search finds one.
+ * Tokens.  A token is a serial, a number that starts at random and rises. So
+ * the array is sorted by token, and a binary search finds one.
  *
  * Holes.  Unregistering leaves a hole (a tombstone), and the array is packed in
  * place once holes are the majority, so it never allocates.
- *
- * Passes (registry_pass.c).  A pass is one message's delivery, or one reset.
- * Nothing records that one is under way, since a longjmp would leave that
- * record behind. Instead every change raises `version`. A pass compares it
- * after each callback, and if it moved finds its place again by token. Tokens
- * are drawn from `version`, so those above a pass's first version are new.
  *
  * Invariants, which registry_check.c audits:
  * - Tokens rise along the array, and none is above `version`.
@@ -31,6 +25,7 @@
 
 #include "../base/allocator.h"
 #include "../base/growth.h"
+#include "../base/hash.h"
 
 #define IC_REGISTRY_DEFAULT_BUCKETS 256
 #define IC_REGISTRY_FIRST_CAPACITY 16
@@ -56,10 +51,11 @@ ic_status ic_registry_create(const ic_registry_options *options,
                            ic_registry_object_size(chosen.bucket_count));
     if (registry == NULL)
         return IC_NO_MEMORY;
-    *registry = (ic_registry){.head = {.oldest = registry->oldest,
-                                       .bucket_count = chosen.bucket_count},
-                              .defer_new_callbacks = chosen.defer_new_callbacks,
-                              .allocator = chosen.allocator};
+    *registry = (ic_registry){
+        .head.bucket_count = chosen.bucket_count,
+        .oldest = (void *)((char *)registry + IC_REGISTRY_INTERNAL_BUCKETS_AT),
+        .version = ic_choose_origin(registry) / 2,
+        .allocator = chosen.allocator};
     for (bucket = 0; bucket < chosen.bucket_count; bucket++)
         registry->oldest[bucket] = NULL;
     *result = registry;
@@ -99,60 +95,42 @@ static void ic_registry_unlink(ic_registry *registry, ic_registry_entry *entry)
     ic_registry_entry *oldest = registry->oldest[entry->bucket];
 
     (entry->next != NULL ? entry->next : oldest)->previous = entry->previous;
-    if (entry == oldest) {
+    if (entry == oldest)
         registry->oldest[entry->bucket] = entry->next;
-        entry->previous = NULL;
-    } else {
+    else
         entry->previous->next = entry->next;
-    }
-}
-
-static void ic_registry_empty_buckets(ic_registry *registry)
-{
-    size_t position;
-
-    for (position = 0; position < registry->used; position++)
-        registry->oldest[registry->entries[position].bucket] = NULL;
 }
 
 /* Move the callbacks, without holes, to `target`: maybe where they are. */
 static void ic_registry_pack(ic_registry *registry, ic_registry_entry *target)
 {
     const ic_registry_entry *source = registry->entries;
-    size_t packed;
 
-    ic_registry_empty_buckets(registry);
-    for (packed = 0; packed < registry->count; packed++) {
+    for (size_t position = 0; position < registry->used; position++)
+        registry->oldest[source[position].bucket] = NULL;
+    for (size_t packed = 0; packed < registry->count; packed++) {
         while (source->callback == NULL)
             source++;
         target[packed] = *source++;
         ic_registry_link(registry, &target[packed]);
     }
     registry->entries = target;
-    registry->used = packed;
-    registry->head.version++;
-}
-
-static void ic_registry_adopt(ic_registry *registry, ic_registry_entry *entries,
-                              size_t capacity)
-{
-    ic_registry_entry *old_entries = registry->entries;
-    size_t old_capacity = registry->capacity;
-
-    ic_registry_pack(registry, entries);
-    registry->capacity = capacity;
-    ic_release(&registry->allocator, old_entries, old_capacity,
-               sizeof(ic_registry_entry));
+    registry->used = registry->count;
+    registry->version++;
 }
 
 static ic_status ic_registry_resize(ic_registry *registry, size_t capacity)
 {
-    ic_registry_entry *entries =
-        ic_allocate(&registry->allocator, capacity, sizeof(ic_registry_entry));
+    ic_registry_entry *old = registry->entries, *entries = NULL;
 
-    if (entries == NULL)
-        return IC_NO_MEMORY;
-    ic_registry_adopt(registry, entries, capacity);
+    if (capacity > 0) {
+        entries = ic_allocate(&registry->allocator, capacity, sizeof *entries);
+        if (entries == NULL)
+            return IC_NO_MEMORY;
+    }
+    ic_registry_pack(registry, entries);
+    ic_release(&registry->allocator, old, registry->capacity, sizeof *old);
+    registry->capacity = capacity;
     return IC_OK;
 }
 
@@ -181,12 +159,9 @@ void ic_registry_clear(ic_registry *registry)
 
 ic_status ic_registry_shrink(ic_registry *registry)
 {
-    if (registry->count == registry->capacity)
-        return IC_OK;
-    if (registry->count > 0)
-        return ic_registry_resize(registry, registry->count);
-    ic_registry_adopt(registry, NULL, 0);
-    return IC_OK;
+    return registry->count < registry->capacity
+               ? ic_registry_resize(registry, registry->count)
+               : IC_OK;
 }
 
 ic_status ic_registry_register(ic_registry *registry, uint32_t bucket,
@@ -208,7 +183,7 @@ ic_status ic_registry_register(ic_registry *registry, uint32_t bucket,
     entry = &registry->entries[registry->used++];
     entry->callback = callback;
     entry->context = context;
-    entry->token = ++registry->head.version;
+    entry->token = ++registry->version;
     entry->bucket = bucket;
     ic_registry_link(registry, entry);
     registry->count++;
@@ -226,7 +201,7 @@ ic_status ic_registry_unregister(ic_registry *registry, ic_registry_token token)
     ic_registry_unlink(registry, entry);
     entry->callback = NULL;
     registry->count--;
-    registry->head.version++;
+    registry->version++;
     if (registry->used > 2 * registry->count)
         ic_registry_pack(registry, registry->entries);
     return IC_OK;

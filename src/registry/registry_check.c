@@ -33,6 +33,8 @@ static const char *ic_registry_check_entries(const ic_registry *registry)
 
     if (registry->used > registry->capacity)
         return "more entries than room";
+    if (registry->head.depth > IC_REGISTRY_KEPT_PASSES)
+        return "more passes than room";
     if (registry->used > 2 * registry->count)
         return "more holes than callbacks";
     for (position = 0; position < registry->used; position++) {
@@ -45,7 +47,7 @@ static const char *ic_registry_check_entries(const ic_registry *registry)
         last_token = entry->token;
         callbacks += entry->callback != NULL;
     }
-    if (last_token > registry->head.version)
+    if (last_token > registry->version)
         return "a token would be issued again";
     return callbacks == registry->count ? NULL : "the count is wrong";
 }
@@ -90,7 +92,7 @@ const char *ic_registry_check(const ic_registry *registry)
     size_t linked = 0;
     uint32_t bucket;
 
-    if (registry->head.oldest != registry->oldest)
+    if (ic_registry_internal_buckets(registry) != registry->oldest)
         return "the inline test reads other buckets";
     for (bucket = 0; fault == NULL && bucket < registry->head.bucket_count;
          bucket++)

@@ -6,25 +6,41 @@
 
 typedef ic_registry_internal_entry ic_registry_entry;
 
+/* What is left of one message's delivery, or of one reset. */
+typedef struct ic_registry_pass {
+    ic_registry_token due_token;
+    ic_registry_token last_token; /* later ones came after the pass began */
+    uintptr_t frame;              /* of the call that last worked on it */
+    uint32_t bucket;
+    uint32_t reset_count; /* of buckets, from `bucket`; 0 for a message */
+    ic_message message;
+} ic_registry_pass;
+
 struct ic_registry {
     ic_registry_internal_head head; /* first, for the inline dispatch */
+    uint64_t version; /* rises with each change; also the source of tokens */
     ic_registry_entry *entries;
     size_t count; /* callbacks */
     size_t used;  /* callbacks and holes */
     size_t capacity;
-    bool defer_new_callbacks;
+    bool owes_reset; /* for a pass that only the C stack holds */
+    ic_registry_pass passes[IC_REGISTRY_KEPT_PASSES];
     ic_allocator allocator;
-    ic_registry_entry *oldest[];
+    ic_registry_entry **oldest; /* by bucket; they follow in the same block */
 };
+
+typedef char ic_registry_ends_before_its_buckets
+    [sizeof(ic_registry) <= IC_REGISTRY_INTERNAL_BUCKETS_AT ? 1 : -1];
 
 static inline size_t ic_registry_object_size(uint32_t bucket_count)
 {
-    return sizeof(ic_registry) + bucket_count * sizeof(ic_registry_entry *);
+    return IC_REGISTRY_INTERNAL_BUCKETS_AT +
+           bucket_count * sizeof(ic_registry_entry *);
 }
 
-/* The position of the first entry or hole whose token is above `token`. */
-static inline size_t ic_registry_position_after(const ic_registry *registry,
-                                                ic_registry_token token)
+/* The position of the first entry or hole whose token is at least `token`. */
+static inline size_t ic_registry_seek(const ic_registry *registry,
+                                      ic_registry_token token)
 {
     size_t low = 0;
     size_t high = registry->used;
@@ -32,7 +48,7 @@ static inline size_t ic_registry_position_after(const ic_registry *registry,
     while (low < high) {
         size_t middle = low + (high - low) / 2;
 
-        if (registry->entries[middle].token <= token)
+        if (registry->entries[middle].token < token)
             low = middle + 1;
         else
             high = middle;
@@ -44,11 +60,12 @@ static inline size_t ic_registry_position_after(const ic_registry *registry,
 static inline ic_registry_entry *ic_registry_find(const ic_registry *registry,
                                                   ic_registry_token token)
 {
-    size_t after = ic_registry_position_after(registry, token);
+    size_t position = ic_registry_seek(registry, token);
 
-    if (after == 0 || registry->entries[after - 1].token != token)
-        return NULL;
-    return &registry->entries[after - 1];
+    return position < registry->used &&
+                   registry->entries[position].token == token
+               ? &registry->entries[position]
+               : NULL;
 }
 
 #endif

@@ -1,73 +1,260 @@
-/* registry_pass.c - keeping a pass in its place while callbacks change things.
+/*
+ * registry_pass.c - calling the callbacks, whatever they do meanwhile.
+ *
+ * A pass that has callbacks left lies on a stack within the registry, so that a
+ * longjmp leaves it there to be finished. A callback may change the array, so
+ * a pass names its next one by token, and seeks it if `version` has moved.
+ *
+ * A flag cannot tell a pass that was cut short from one that is still running
+ * around the present call, but a frame address can vouch for the first: a pass
+ * whose frame is no higher than the present call's has been unwound. Stacks are
+ * taken to grow downwards.
  */
 #include "registry_internal.h"
 
-/* The last token that a pass may reach, if it began at version `began`. */
-static ic_registry_token ic_registry_last_token(const ic_registry *registry,
-                                                uint64_t began)
+#include "../base/stack.h"
+
+/* The first callback from `position` on that a reset reaches. */
+static const ic_registry_entry *
+ic_registry_next_to_reset(const ic_registry *registry,
+                          const ic_registry_pass *pass, size_t position)
 {
-    return registry->defer_new_callbacks ? began : UINT64_MAX;
+    for (; position < registry->used; position++) {
+        const ic_registry_entry *entry = &registry->entries[position];
+
+        if (entry->callback != NULL && entry->bucket >= pass->bucket &&
+            entry->bucket - pass->bucket < pass->reset_count)
+            return entry;
+    }
+    return NULL;
 }
 
-/* The bucket's first callback after `token`, which may be unregistered. */
-static const ic_registry_entry *
-ic_registry_successor(const ic_registry *registry, uint32_t bucket,
-                      ic_registry_token token)
+/* Find a pass's place again. A hole still leads to what came after it. */
+static IC_NOINLINE const ic_registry_entry *
+ic_registry_find_due(const ic_registry *registry, const ic_registry_pass *pass)
 {
-    const ic_registry_entry *entry = ic_registry_find(registry, token);
+    const ic_registry_entry *entry;
 
-    while (entry != NULL && entry->callback == NULL)
-        entry = entry->previous;
-    if (entry != NULL)
-        return entry->next;
-
-    entry = registry->oldest[bucket];
-    while (entry != NULL && entry->token < token)
+    if (pass->reset_count > 0)
+        return ic_registry_next_to_reset(
+            registry, pass, ic_registry_seek(registry, pass->due_token));
+    entry = ic_registry_find(registry, pass->due_token);
+    if (entry == NULL)
+        entry = ic_registry_internal_buckets(registry)[pass->bucket];
+    while (entry != NULL &&
+           (entry->callback == NULL || entry->token < pass->due_token))
         entry = entry->next;
     return entry;
 }
 
-void ic_internal_registry_resume(const ic_registry *registry, uint32_t bucket,
-                                 const ic_message *message,
-                                 ic_registry_token token, uint64_t began)
+static ic_registry_pass ic_registry_reset_pass(const ic_registry *registry,
+                                               uint32_t first, uint32_t count)
 {
-    ic_registry_token last = ic_registry_last_token(registry, began);
-    const ic_registry_entry *entry =
-        ic_registry_successor(registry, bucket, token);
+    return (ic_registry_pass){
+        .last_token = registry->version, .bucket = first, .reset_count = count};
+}
 
-    while (entry != NULL && entry->token <= last) {
-        uint64_t version = registry->head.version;
-
-        token = entry->token;
-        entry->callback(entry->context, bucket, message);
-        entry = registry->head.version == version
-                    ? entry->next
-                    : ic_registry_successor(registry, bucket, token);
+static inline void ic_registry_end_pass(ic_registry *registry)
+{
+    if (IC_UNLIKELY(registry->owes_reset) && registry->head.depth == 1) {
+        registry->owes_reset = false;
+        registry->passes[0] =
+            ic_registry_reset_pass(registry, 0, IC_REGISTRY_MAX_BUCKETS);
+    } else {
+        registry->head.depth--;
     }
+}
+
+/* Go on with the top pass from `entry`, until it ends or is disturbed. */
+static IC_ALWAYS_INLINE void ic_registry_follow(ic_registry *registry,
+                                                ic_registry_pass *pass,
+                                                const ic_registry_entry *entry,
+                                                const ic_message *message)
+{
+    const uint64_t version = registry->version;
+    const uint32_t depth = registry->head.depth;
+
+    for (;;) {
+        const ic_registry_entry *next =
+            message != NULL
+                ? entry->next
+                : ic_registry_next_to_reset(
+                      registry, pass, (size_t)(entry - registry->entries) + 1);
+
+        if (next == NULL || next->token > pass->last_token)
+            break;
+        pass->due_token = next->token;
+        entry->callback(entry->context, entry->bucket, message);
+        if (IC_UNLIKELY(registry->version != version ||
+                        registry->head.depth != depth))
+            return;
+        entry = next;
+    }
+    ic_registry_end_pass(registry);
+    entry->callback(entry->context, entry->bucket, message);
+}
+
+/* Finish, from `frame`, the passes whose frames are no higher than `reach`. */
+static IC_NOINLINE void ic_registry_drain(ic_registry *registry,
+                                          uintptr_t frame, uintptr_t reach)
+{
+    while (registry->head.depth > 0) {
+        ic_registry_pass *pass = &registry->passes[registry->head.depth - 1];
+        const ic_message message = pass->message;
+        const ic_registry_entry *entry;
+
+        if (pass->frame > reach)
+            return;
+        /* Tell any call that is still following it. */
+        registry->version++;
+        pass->frame = frame;
+        entry = ic_registry_find_due(registry, pass);
+        if (entry == NULL || entry->token > pass->last_token)
+            ic_registry_end_pass(registry);
+        else
+            ic_registry_follow(registry, pass, entry,
+                               pass->reset_count > 0 ? NULL : &message);
+    }
+}
+
+/* Run a new pass. If the stack is full, it borrows the top place. */
+static IC_NOINLINE void ic_registry_run(ic_registry *registry,
+                                        ic_registry_pass pass, uintptr_t frame)
+{
+    const bool is_full = registry->head.depth == IC_REGISTRY_KEPT_PASSES;
+    const bool owed_reset = registry->owes_reset;
+    const ic_registry_pass displaced =
+        registry->passes[IC_REGISTRY_KEPT_PASSES - 1];
+
+    registry->owes_reset |= is_full;
+    registry->head.depth += !is_full;
+    registry->passes[registry->head.depth - 1] = pass;
+    ic_registry_drain(registry, frame, frame);
+    if (is_full) {
+        registry->passes[registry->head.depth++] = displaced;
+        registry->owes_reset &= owed_reset;
+        ic_registry_drain(registry, frame, frame);
+    }
+}
+
+void ic_registry_resume(ic_registry *registry)
+{
+    if (registry->head.depth > 0)
+        ic_registry_drain(registry, IC_FRAME(), UINTPTR_MAX);
+}
+
+void ic_internal_registry_deliver(ic_registry *registry, uint32_t bucket,
+                                  ic_message message)
+{
+    ic_registry_pass *pass = registry->passes;
+    const ic_message heard = {message.kind, message.id, message.database,
+                              message.value};
+
+    if (IC_UNLIKELY(registry->head.depth > 0)) {
+        ic_registry_run(registry,
+                        (ic_registry_pass){.last_token = registry->version,
+                                           .bucket = bucket,
+                                           .message = message},
+                        IC_FRAME());
+        return;
+    }
+    registry->head.depth = 1;
+    *pass = (ic_registry_pass){.last_token = registry->version,
+                               .frame = IC_FRAME(),
+                               .bucket = bucket,
+                               .message = message};
+    ic_registry_follow(registry, pass,
+                       ic_registry_internal_buckets(registry)[bucket], &heard);
+    if (IC_UNLIKELY(registry->head.depth > 0))
+        ic_registry_drain(registry, IC_FRAME(), IC_FRAME());
 }
 
 void ic_registry_reset_range(ic_registry *registry, uint32_t first,
                              uint32_t count)
 {
-    ic_registry_token last =
-        ic_registry_last_token(registry, registry->head.version);
-    size_t position = 0;
-
-    while (position < registry->used &&
-           registry->entries[position].token <= last) {
-        ic_registry_entry entry = registry->entries[position++];
-        uint64_t version = registry->head.version;
-
-        if (entry.callback == NULL || entry.bucket < first ||
-            entry.bucket - first >= count)
-            continue;
-        entry.callback(entry.context, entry.bucket, NULL);
-        if (registry->head.version != version)
-            position = ic_registry_position_after(registry, entry.token);
-    }
+    if (count > 0)
+        ic_registry_run(registry,
+                        ic_registry_reset_pass(registry, first, count),
+                        IC_FRAME());
 }
 
 void ic_registry_reset(ic_registry *registry)
 {
     ic_registry_reset_range(registry, 0, IC_REGISTRY_MAX_BUCKETS);
+}
+
+/* A message's bucket, which need not exist. */
+static IC_ALWAYS_INLINE uint64_t ic_registry_bucket_of(
+    const ic_registry_routing *routing, const ic_message *message)
+{
+    const ic_registry_route *route;
+
+    if (routing->routes == NULL)
+        return message->id;
+    if (message->kind >= routing->route_count)
+        return UINT64_MAX;
+    route = &routing->routes[message->kind];
+    if (route->id_count == 0)
+        return route->bucket;
+    return message->id < route->id_count ? (uint64_t)route->bucket + message->id
+                                         : UINT64_MAX;
+}
+
+/* A bit for each message that has a listener: no branch could predict that. */
+static IC_ALWAYS_INLINE uint64_t ic_registry_heard_among(
+    const ic_registry *registry, const ic_registry_routing *routing,
+    const ic_message *messages, size_t count)
+{
+    uint64_t heard = 0;
+
+    while (count-- > 0) {
+        uint64_t bucket = ic_registry_bucket_of(routing, &messages[count]);
+
+        heard *= 2;
+        if (IC_LIKELY(bucket < registry->head.bucket_count))
+            heard += ic_registry_internal_buckets(registry)[bucket] != NULL;
+    }
+    return heard;
+}
+
+void ic_registry_dispatch_batch(ic_registry *registry,
+                                const ic_registry_routing *routing,
+                                const ic_message *messages, size_t count,
+                                volatile size_t *next)
+{
+    static const ic_registry_routing by_id = {.routes = NULL};
+    size_t own_cursor = 0, first;
+
+    IC_ASSERT(messages != NULL || count == 0);
+    routing = routing != NULL ? routing : &by_id;
+    next = next != NULL ? next : &own_cursor;
+    if (*next > 0)
+        ic_registry_resume(registry);
+    while ((first = *next) < count) {
+        const uint64_t version = registry->version;
+        const size_t length = ic_lesser(count - first, 64);
+        uint64_t heard = routing->routes == NULL
+                             ? ic_registry_heard_among(registry, &by_id,
+                                                       &messages[first], length)
+                             : ic_registry_heard_among(
+                                   registry, routing, &messages[first], length);
+
+        for (; heard != 0; heard &= heard - 1) {
+            size_t index = first + ic_lowest_bit(heard);
+            const ic_message *message = &messages[index];
+
+            *next = index + 1;
+            if (routing->accepts == NULL ||
+                routing->accepts(routing->context, message))
+                ic_registry_dispatch(
+                    registry, (uint32_t)ic_registry_bucket_of(routing, message),
+                    *message);
+            if (registry->version != version || *next != index + 1)
+                break;
+        }
+        if (heard == 0)
+            *next = first + length;
+    }
+    if (IC_UNLIKELY(registry->head.depth > 0))
+        ic_registry_drain(registry, IC_FRAME(), IC_FRAME());
 }

@@ -15,7 +15,7 @@ FUNCTION = re.compile(
     re.MULTILINE)
 # What the library may take from libc. Names that start with an underscore
 # belong to the compiler's own runtime.
-IMPORTS = re.compile(r"malloc|free|clock|mem(cpy|move|set|cmp)|bcmp|_\w+")
+IMPORTS = re.compile(r"malloc|free|mem(cpy|move|set|cmp)|bcmp|_\w+")
 
 
 def public_functions():

@@ -1,6 +1,7 @@
 /*
  * The model is a list of every registration ever made. Each callback checks
  * that it is the one due, and then performs operations of its own, or throws.
+ * Whoever catches that resumes.
  */
 #include "registry/registry_model.h"
 
@@ -34,22 +35,27 @@ typedef struct stream {
     size_t asked; /* `accepts` is done with the messages before this */
 } stream;
 
-/* One dispatch or reset under way. */
+/* One message's delivery, or one reset. */
 typedef struct pass {
-    stream *stream; /* for a batch dispatch */
-    const ic_message *message;
+    bool resets;
+    ic_message message;
     uint32_t first_bucket;
     uint32_t bucket_count;
     size_t next_registration;
     size_t made_before; /* registrations, when the pass began */
-    jmp_buf landing;
 } pass;
+
+/* One call into the registry that is under way. */
+typedef struct call {
+    stream *stream; /* for a batch dispatch */
+    size_t floor;   /* it leaves this many passes to the calls around it */
+    jmp_buf landing;
+} call;
 
 typedef struct world {
     choices *source;
     faulty_allocator faulty;
     ic_registry *registry;
-    bool defers;
     registration registrations[MAX_REGISTRATIONS];
     size_t made;
     size_t live;
@@ -57,6 +63,8 @@ typedef struct world {
     ic_registry_route routes[ROUTES];
     ic_registry_routing routings[3];
     pass passes[MAX_NESTING];
+    size_t open;
+    call calls[MAX_NESTING];
     stream streams[MAX_NESTING];
     size_t nesting;
 } world;
@@ -66,7 +74,7 @@ static void operate(world *w);
 static bool is_local(void *context, const ic_message *message)
 {
     world *w = context;
-    stream *s = w->passes[w->nesting - 1].stream;
+    stream *s = w->calls[w->nesting - 1].stream;
     size_t index = (size_t)(message - s->messages);
 
     REQUIRE(index >= s->asked);
@@ -92,33 +100,51 @@ static uint32_t route(const ic_registry_routing *routing,
                                           : NO_BUCKET;
 }
 
-/* Who must be called next, or NULL if the pass must end. */
-static registration *advance(world *w, pass *p)
+static void open_pass(world *w, pass p)
 {
-    for (;;) {
-        size_t reach = w->defers ? p->made_before : w->made;
+    REQUIRE(w->open < MAX_NESTING);
+    p.made_before = w->made;
+    w->passes[w->open++] = p;
+}
 
-        while (p->bucket_count > 0 && p->next_registration < reach) {
-            registration *r = &w->registrations[p->next_registration++];
+static void close_pass(world *w)
+{
+    w->open--;
+    for (size_t i = 0; i < w->nesting; i++)
+        if (w->calls[i].floor > w->open)
+            w->calls[i].floor = w->open;
+}
 
-            if (r->live && r->bucket >= p->first_bucket &&
-                r->bucket - p->first_bucket < p->bucket_count)
-                return r;
+/* Who must be called next, or NULL if the call must end. */
+static registration *advance(world *w, const call *c)
+{
+    for (stream *s = c->stream;;) {
+        const ic_message *message;
+
+        for (; w->open > c->floor; close_pass(w)) {
+            pass *p = &w->passes[w->open - 1];
+
+            while (p->next_registration < p->made_before) {
+                registration *r = &w->registrations[p->next_registration++];
+
+                if (r->live && r->bucket >= p->first_bucket &&
+                    r->bucket - p->first_bucket < p->bucket_count)
+                    return r;
+            }
         }
-        if (p->stream == NULL || p->stream->expected_cursor >= p->stream->count)
+        if (s == NULL || s->expected_cursor >= s->count)
             return NULL;
-        p->message = &p->stream->messages[p->stream->expected_cursor++];
-        p->first_bucket = route(p->stream->routing, p->message);
-        p->bucket_count = p->first_bucket < BUCKETS;
-        p->next_registration = 0;
-        p->made_before = w->made;
+        message = &s->messages[s->expected_cursor++];
+        open_pass(w, (pass){.message = *message,
+                            .first_bucket = route(s->routing, message),
+                            .bucket_count = 1});
     }
 }
 
-static void require_cursor(const pass *p)
+static void require_cursor(const call *c)
 {
-    if (p->stream != NULL && p->stream->has_cursor)
-        REQUIRE(p->stream->cursor == p->stream->expected_cursor);
+    if (c->stream != NULL && c->stream->has_cursor)
+        REQUIRE(c->stream->cursor == c->stream->expected_cursor);
 }
 
 static void unregister(world *w, registration *r)
@@ -133,16 +159,17 @@ static void hear(void *context, uint32_t bucket, const ic_message *message)
 {
     registration *self = context;
     world *w = self->world;
-    pass *p = &w->passes[w->nesting - 1];
+    const call *c = &w->calls[w->nesting - 1];
+    pass p;
 
-    REQUIRE(advance(w, p) == self);
-    REQUIRE(bucket == self->bucket);
-    REQUIRE((message == NULL) == (p->message == NULL));
-    require_cursor(p);
+    REQUIRE(advance(w, c) == self);
+    p = w->passes[w->open - 1];
+    REQUIRE(bucket == self->bucket && (message == NULL) == p.resets);
+    require_cursor(c);
 
     switch (choose_below(w->source, 32)) {
     case 1:
-        longjmp(w->passes[choose_below(w->source, w->nesting)].landing, 1);
+        longjmp(w->calls[choose_below(w->source, w->nesting)].landing, 1);
     case 2:
         unregister(w, self);
         /* FALLTHROUGH */
@@ -154,24 +181,22 @@ static void hear(void *context, uint32_t bucket, const ic_message *message)
     default:
         break;
     }
-    REQUIRE(message == NULL || (message->value == p->message->value &&
-                                message->id == p->message->id));
+    REQUIRE(message == NULL ||
+            (message->value == p.message.value && message->id == p.message.id));
 }
 
-static void perform_pass(world *w, pass *p)
+/* Dispatch the call's stream, or without one only resume. */
+static void go_on(world *w, call *c)
 {
-    stream *s = p->stream;
+    stream *s = c->stream;
 
-    if (s != NULL)
+    if (s == NULL || s->cursor > 0)
+        c->floor = 0;
+    if (s == NULL)
+        ic_registry_resume(w->registry);
+    else
         ic_registry_dispatch_batch(w->registry, s->routing, s->messages,
                                    s->count, s->has_cursor ? &s->cursor : NULL);
-    else if (p->message != NULL)
-        ic_registry_dispatch(w->registry, p->first_bucket, *p->message);
-    else if (p->first_bucket == 0 && p->bucket_count >= BUCKETS)
-        ic_registry_reset(w->registry);
-    else
-        ic_registry_reset_range(w->registry, p->first_bucket, p->bucket_count);
-    REQUIRE(advance(w, p) == NULL);
 }
 
 static void fill_stream(world *w, stream *s)
@@ -197,46 +222,57 @@ static void fill_stream(world *w, stream *s)
     s->asked = s->cursor;
 }
 
-static void plan_pass(world *w, pass *p)
+static void begin(world *w, call *c)
 {
-    stream *own = &w->streams[w->nesting];
-    stream *outer = w->nesting > 0 ? p[-1].stream : NULL;
+    stream *outer = w->nesting > 1 ? c[-1].stream : NULL;
+    pass p = {.first_bucket = (uint32_t)choose_below(w->source, BUCKETS + 2),
+              .bucket_count = 1};
+    uint64_t sort = choose_below(w->source, 5);
 
-    *p = (pass){.first_bucket = (uint32_t)choose_below(w->source, BUCKETS + 2),
-                .made_before = w->made};
-    switch (choose_below(w->source, 5)) {
-    case 0:
-        p->bucket_count = (uint32_t)choose_u64(w->source);
-        p->first_bucket /= 2;
-        break;
-    case 1:
-    case 2:
-        own->messages[0] = (ic_message){.value = choose_u64(w->source)};
-        p->message = &own->messages[0];
-        p->bucket_count = 1;
-        break;
-    default:
-        if (outer != NULL && outer->has_cursor && choose_bool(w->source)) {
-            p->stream = outer;
-        } else {
-            fill_stream(w, own);
-            p->stream = own;
+    if (sort == 0) {
+        p = (pass){.resets = true,
+                   .first_bucket = p.first_bucket / 2,
+                   .bucket_count = (uint32_t)choose_u64(w->source)};
+        open_pass(w, p);
+        if (p.first_bucket == 0 && p.bucket_count >= BUCKETS)
+            ic_registry_reset(w->registry);
+        else
+            ic_registry_reset_range(w->registry, p.first_bucket,
+                                    p.bucket_count);
+    } else if (sort <= 2) {
+        p.message.value = choose_u64(w->source);
+        open_pass(w, p);
+        ic_registry_dispatch(w->registry, p.first_bucket, p.message);
+    } else {
+        c->stream = outer;
+        if (outer == NULL || !outer->has_cursor || choose_bool(w->source)) {
+            c->stream = &w->streams[w->nesting - 1];
+            fill_stream(w, c->stream);
         }
+        go_on(w, c);
     }
 }
 
 static void dispatch(world *w)
 {
-    const size_t nesting = w->nesting;
+    const size_t nesting = w->nesting + 1;
+    call *const c = &w->calls[w->nesting];
 
-    if (nesting == MAX_NESTING)
+    if (nesting > MAX_NESTING)
         return;
-    plan_pass(w, &w->passes[nesting]);
-    w->nesting++;
-    if (setjmp(w->passes[nesting].landing) == 0)
-        perform_pass(w, &w->passes[nesting]);
-    require_cursor(&w->passes[nesting]);
+    *c = (call){.floor = w->open};
     w->nesting = nesting;
+    if (setjmp(c->landing) == 0) {
+        begin(w, c);
+    } else {
+        w->nesting = nesting;
+        if (c->stream != NULL && !c->stream->has_cursor)
+            c->stream = NULL;
+        go_on(w, c);
+    }
+    REQUIRE(advance(w, c) == NULL);
+    require_cursor(c);
+    w->nesting--;
 }
 
 static ic_status add_registration(world *w)
@@ -359,7 +395,6 @@ void registry_model_run(choices *source)
         w->routings[i].context = w;
     }
 
-    w->defers = options.defer_new_callbacks = choose_bool(source);
     options.allocator = faulty_interface(&w->faulty);
     REQUIRE(ic_registry_create(&options, &w->registry) == IC_OK);
     w->faulty.forbidden = true;

@@ -188,7 +188,7 @@ static void a_callback_may_unregister_itself_and_others(void **state)
     enlist('B', 1)->action = replace_self_and_c;
     enlist('C', 1);
     enlist('D', 1)->action = leave;
-    expect_dispatch(1, "ABDE");
+    expect_dispatch(1, "ABD");
     expect_dispatch(1, "AE");
 }
 
@@ -199,12 +199,12 @@ static void enlist_on_2_and_1(listener *self)
     enlist('Y', 1);
 }
 
-static void a_batch_reaches_callbacks_registered_during_it(void **state)
+static void a_new_callback_hears_only_later_messages(void **state)
 {
     (void)state;
     enlist('A', 1)->action = enlist_on_2_and_1;
     dispatch_from_cursor(NULL);
-    expect_calls("AYXAY");
+    expect_calls("AXAY");
     assert_int_equal(cursor, 4);
 }
 
@@ -214,13 +214,9 @@ static void rearm(listener *self)
     enlist((unsigned char)self->letter, 1)->action = rearm;
 }
 
-static void a_deferred_callback_may_rearm_itself(void **state)
+static void a_callback_may_rearm_itself(void **state)
 {
-    ic_registry_options options = {.defer_new_callbacks = true};
-
     (void)state;
-    ic_registry_destroy(registry);
-    assert_ok(ic_registry_create(&options, &registry));
     enlist('A', 1)->action = rearm;
     enlist('B', 1);
     expect_dispatch(1, "AB");
@@ -231,7 +227,7 @@ static void a_deferred_callback_may_rearm_itself(void **state)
     expect_calls("BABA");
 }
 
-static void a_batch_resumes_after_the_message_that_threw(void **state)
+static void a_batch_resumes_behind_the_callback_that_threw(void **state)
 {
     (void)state;
     enlist('A', 1);
@@ -242,7 +238,152 @@ static void a_batch_resumes_after_the_message_that_threw(void **state)
     expect_calls("AB");
     assert_int_equal(cursor, 3);
     dispatch_from_cursor(NULL);
-    expect_calls("A");
+    expect_calls("CA");
+}
+
+/* Run `action` from further down the stack than a callback would be. */
+static void from_deeper(void (*action)(listener *))
+{
+    volatile char room[8192];
+
+    room[0] = room[sizeof room - 1] = 0;
+    action(NULL);
+    (void)room[0];
+}
+
+static void (*volatile call_from_deeper)(void (*)(listener *)) = from_deeper;
+
+static void resume(listener *self)
+{
+    (void)self;
+    ic_registry_resume(registry);
+}
+
+static void dispatch_to_2(listener *self)
+{
+    (void)self;
+    ic_registry_dispatch(registry, 2, any_message);
+}
+
+static void reset(listener *self)
+{
+    (void)self;
+    ic_registry_reset(registry);
+}
+
+static void catch_from(void (*action)(listener *))
+{
+    if (setjmp(landing) == 0)
+        action(NULL);
+}
+
+static void nested_passes_go_depth_first_and_all_resume(void **state)
+{
+    (void)state;
+    enlist('A', 1)->action = dispatch_to_2;
+    enlist('B', 1);
+    enlist('X', 2);
+    enlist('Y', 2);
+    expect_dispatch(1, "AXYB");
+
+    listeners['A'].action = dispatch_to_2;
+    listeners['X'].action = listeners['Y'].action = throw_out;
+    catch_from(dispatch_from_cursor);
+    expect_calls("AX");
+    catch_from(dispatch_from_cursor);
+    expect_calls("Y");
+    call_from_deeper(dispatch_from_cursor);
+    expect_calls("BXYAB");
+}
+
+static void a_reset_resumes_too(void **state)
+{
+    (void)state;
+    enlist('A', 3)->action = throw_out;
+    enlist('B', 1);
+    enlist('C', 2);
+    catch_from(reset);
+    leave(&listeners['B']);
+    enlist('D', 1);
+    call_from_deeper(resume);
+    expect_calls("AC");
+    resume(NULL);
+    expect_calls("");
+}
+
+static void a_later_dispatch_finishes_what_nobody_resumed(void **state)
+{
+    (void)state;
+    enlist('X', 2)->action = throw_out;
+    enlist('Y', 2);
+    catch_from(dispatch_to_2);
+    catch_from(dispatch_to_2);
+    expect_calls("XXYY");
+
+    /* Even one whose own messages nobody hears. */
+    listeners['X'].action = throw_out;
+    catch_from(dispatch_to_2);
+    cursor = 0;
+    leave(&listeners['X']);
+    ic_registry_dispatch_batch(registry, NULL, ids_1_3_2_1, 2, NULL);
+    expect_calls("XY");
+}
+
+static size_t levels_left;
+static void (*at_the_bottom)(listener *);
+
+static void descend(listener *self)
+{
+    if (levels_left == 0) {
+        at_the_bottom(self);
+        return;
+    }
+    levels_left--;
+    listeners['X'].action = descend;
+    dispatch_to_2(self);
+}
+
+static void do_nothing(listener *self)
+{
+    (void)self;
+}
+
+static void a_reset_stands_in_for_passes_that_cannot_be_kept(void **state)
+{
+    (void)state;
+    enlist('X', 2);
+    enlist('Y', 2);
+    enlist('Z', 3);
+    levels_left = IC_REGISTRY_KEPT_PASSES + 2;
+    at_the_bottom = do_nothing;
+    descend(NULL);
+    expect_calls("XXXXXXXXXXYYYYYYYYYY");
+
+    levels_left = IC_REGISTRY_KEPT_PASSES;
+    at_the_bottom = throw_out;
+    catch_from(descend);
+    resume(NULL);
+    expect_calls("XXXXXXXXYYYYYYYY");
+
+    levels_left = IC_REGISTRY_KEPT_PASSES + 2;
+    catch_from(descend);
+    resume(NULL);
+    expect_calls("XXXXXXXXXXYYYYYYYYXYZ");
+    expect_dispatch(2, "XY");
+}
+
+static void another_registrys_token_is_refused(void **state)
+{
+    ic_registry_token token;
+    ic_registry *other;
+
+    (void)state;
+    enlist('A', 1);
+    assert_ok(ic_registry_create(NULL, &other));
+    assert_ok(ic_registry_register(other, 1, hear, NULL, &token));
+    assert_int_equal(ic_registry_unregister(registry, token), IC_STALE);
+    ic_registry_destroy(other);
+    expect_dispatch(1, "A");
 }
 
 static void a_nested_batch_drains_the_outer_one(void **state)
@@ -252,7 +393,7 @@ static void a_nested_batch_drains_the_outer_one(void **state)
     enlist('B', 1);
     enlist('C', 2);
     dispatch_from_cursor(NULL);
-    expect_calls("ACABB");
+    expect_calls("ABCAB");
 }
 
 static bool is_database_5(void *context, const ic_message *message)
@@ -289,28 +430,6 @@ static void a_batch_is_routed_and_filtered(void **state)
     expect_calls("");
 }
 
-static bool enlist_while_asked(void *context, const ic_message *message)
-{
-    (void)context;
-    (void)message;
-    enlist('B', 1);
-    return true;
-}
-
-static void dispatch_routed(void *routing)
-{
-    ic_registry_dispatch_batch(registry, routing, ids_1_3_2_1, 4, NULL);
-}
-
-static void accepts_may_not_change_the_registry(void **state)
-{
-    ic_registry_routing routing = {.accepts = enlist_while_asked};
-
-    (void)state;
-    enlist('A', 1);
-    assert_true(breaks_precondition(dispatch_routed, &routing));
-}
-
 static void a_long_batch_keeps_its_order(void **state)
 {
     ic_message messages[300];
@@ -339,13 +458,12 @@ static void enlist_a_thousand_and_recurse(listener *self)
 static void has_no_slot_limit_and_survives_reentry(void **state)
 {
     char once[1003] = "AC";
-    char twice[2005];
+    char twice[1005] = "A";
 
     (void)state;
     memset(once + 2, 'x', 1000);
-    twice[0] = 'A';
     memcpy(twice + 1, once, 1002);
-    memcpy(twice + 1003, once + 1, 1002);
+    twice[1003] = 'C';
 
     enlist('A', 2);
     enlist('B', 1);
@@ -359,7 +477,8 @@ static void has_no_slot_limit_and_survives_reentry(void **state)
     listeners['A'].action = throw_out;
     if (setjmp(landing) == 0)
         ic_registry_dispatch(registry, 2, any_message);
-    expect_calls("A");
+    ic_registry_resume(registry);
+    expect_calls(once);
     expect_dispatch(2, once);
 
     assert_ok(ic_registry_shrink(registry));
@@ -491,12 +610,16 @@ int main(void)
         registry_test(resets_in_global_order_or_by_range),
         registry_test(tokens_stay_stale),
         registry_test(a_callback_may_unregister_itself_and_others),
-        registry_test(a_batch_reaches_callbacks_registered_during_it),
-        registry_test(a_deferred_callback_may_rearm_itself),
-        registry_test(a_batch_resumes_after_the_message_that_threw),
+        registry_test(a_new_callback_hears_only_later_messages),
+        registry_test(a_callback_may_rearm_itself),
+        registry_test(a_batch_resumes_behind_the_callback_that_threw),
+        registry_test(nested_passes_go_depth_first_and_all_resume),
+        registry_test(a_reset_resumes_too),
+        registry_test(a_later_dispatch_finishes_what_nobody_resumed),
+        registry_test(a_reset_stands_in_for_passes_that_cannot_be_kept),
+        registry_test(another_registrys_token_is_refused),
         registry_test(a_nested_batch_drains_the_outer_one),
         registry_test(a_batch_is_routed_and_filtered),
-        registry_test(accepts_may_not_change_the_registry),
         registry_test(a_long_batch_keeps_its_order),
         registry_test(has_no_slot_limit_and_survives_reentry),
         registry_test(reserved_room_outlasts_churn),

@@ -44,13 +44,15 @@ static void names_each_fault(void **state)
     build();
     registry->capacity = 4;
     expect_and_rebuild("more entries than room");
+    registry->head.depth = IC_REGISTRY_KEPT_PASSES + 1;
+    expect_and_rebuild("more passes");
     registry->count = 2;
     expect_and_rebuild("more holes");
     registry->count = 5;
     expect_and_rebuild("count is wrong");
-    registry->head.version = entries[4].token - 1;
+    registry->version = entries[4].token - 1;
     expect_and_rebuild("issued again");
-    registry->head.oldest = NULL;
+    registry->oldest = NULL;
     expect_and_rebuild("inline");
     entries[1].token = entries[0].token;
     expect_and_rebuild("out of order");

@@ -40,8 +40,7 @@ static void enlist(uint32_t bucket, ic_registry_token *token)
 /* n buckets, and n callbacks of which all but one share a bucket. */
 static void build(size_t n)
 {
-    ic_registry_options options = {.bucket_count = (uint32_t)n,
-                                   .defer_new_callbacks = true};
+    ic_registry_options options = {.bucket_count = (uint32_t)n};
 
     assert_ok(ic_registry_create(&options, &registry));
     for (size_t i = 0; i < n; i++)
@@ -177,10 +176,16 @@ static void remove_the_previous(ic_registry_token *token)
         leave(token - 1);
 }
 
+static void remove_the_next(ic_registry_token *token)
+{
+    if (token > tokens && token + 1 < tokens + 10 * N)
+        (void)ic_registry_unregister(registry, token[1]);
+}
+
 static void passes_are_linear_whatever_callbacks_change(void **state)
 {
     static void (*const actions[])(ic_registry_token *) = {
-        NULL, leave, rearm, leave_if_odd, remove_the_previous};
+        NULL, leave, rearm, leave_if_odd, remove_the_previous, remove_the_next};
 
     (void)state;
     for (size_t i = 0; i < sizeof actions / sizeof actions[0]; i++) {

@@ -6,7 +6,6 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <time.h>
 
 #include <cmocka.h>
 
@@ -32,13 +31,6 @@ static inline const char *fault_matching(const char *fault, const char *words)
 {
     fault = fault_or_sound(fault);
     return strstr(fault, words) != NULL ? words : fault;
-}
-
-/* Some processors tell objects at one address apart by clock() alone. */
-static inline void await_clock_tick(void)
-{
-    for (clock_t start = clock(); clock() == start;)
-        continue;
 }
 
 #endif
