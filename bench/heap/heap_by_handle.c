@@ -1,5 +1,5 @@
 /* heap_by_handle.c - our heap, left to refuse the handles of evicted items. */
-#define HEAP_CLEARS_HANDLES 0
+#define HEAP_AS_THE_SITE 0
 #include "heap/heap_by_handle.h"
 
 #include "heap/heap_workloads.h"

@@ -1,7 +1,7 @@
 /*
  * heap_by_handle.h - our heap, for a caller that keeps each item's handle.
  *
- * The including file first defines HEAP_CLEARS_HANDLES. If it is 0, an evicted
+ * The including file first defines HEAP_AS_THE_SITE. If it is 0, an evicted
  * item keeps its handle, since the heap will call it stale.
  */
 #ifndef BENCH_HEAP_BY_HANDLE_H
@@ -35,22 +35,30 @@ static void queue_push(queue *q, uint64_t id, uint64_t priority)
         ic_heap_insert(q->heap, priority, &q->handles[id], &q->handles[id]));
 }
 
+static heap_item item_of(const queue *q, const ic_heap_entry *entry)
+{
+    return (heap_item){(uint64_t)((ic_heap_handle *)entry->data - q->handles),
+                       entry->priority};
+}
+
 static heap_item queue_pop(queue *q)
 {
     ic_heap_entry popped;
 
     bench_require_ok(ic_heap_pop(q->heap, &popped));
-    return (heap_item){(uint64_t)((ic_heap_handle *)popped.data - q->handles),
-                       popped.priority};
+    return item_of(q, &popped);
 }
 
 static heap_item queue_evict(queue *q)
 {
-    const heap_item largest = queue_pop(q);
+    ic_heap_entry largest;
 
-    if (HEAP_CLEARS_HANDLES)
-        q->handles[largest.id] = 0;
-    return largest;
+    if (!HEAP_AS_THE_SITE)
+        return queue_pop(q);
+    bench_require_ok(ic_heap_peek(q->heap, &largest));
+    bench_require_ok(ic_heap_remove(q->heap, largest.handle, NULL));
+    *(ic_heap_handle *)largest.data = 0;
+    return item_of(q, &largest);
 }
 
 static inline void queue_update(queue *q, uint64_t id, uint64_t priority)
@@ -76,6 +84,8 @@ static uint64_t queue_end(queue *q, uint64_t id)
     ic_heap_entry removed;
 
     q->handles[id] = 0;
+    if (HEAP_AS_THE_SITE && handle == 0)
+        return 0;
     return ic_heap_remove(q->heap, handle, &removed) == IC_OK ? removed.priority
                                                               : 0;
 }

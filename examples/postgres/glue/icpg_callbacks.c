@@ -208,7 +208,8 @@ static void dispatch_message(void *context, const ic_message *message)
 void icpg_callbacks_run_batch(icpg_callbacks *callbacks, ic_batch *batch,
                               ic_batch_mark since)
 {
-    /* Not ic_batch_take(): an ERROR would lose the rest of its portion. */
+    /* As ic_batch_dispatch() does, but a reset keeps the server's order. */
+    ic_registry_resume(callbacks->registry);
     icpg_check(ic_batch_run(batch, since, dispatch_message, callbacks),
                "run invalidation messages");
 }

@@ -59,7 +59,7 @@ icpg_callbacks_check(const icpg_callbacks *callbacks);
 /*
  * Run the pending messages of an icpg_messages batch that concern this
  * database through the callbacks alone, leaving the server's caches as they
- * are. If a callback throws, the later messages stay pending.
+ * are. If a callback throws, the next call goes on with the one behind it.
  */
 extern ICPG_API void icpg_callbacks_run_batch(icpg_callbacks *callbacks,
                                               ic_batch *batch,

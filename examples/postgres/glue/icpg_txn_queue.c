@@ -3,26 +3,25 @@
 
 #include "icpg_txn_queue.h"
 
-ic_status icpg_txn_heap_create(ic_allocator allocator, ic_heap **heap)
+ic_status icpg_txn_heap_resize(ic_heap *heap, ic_heap_handle *handle,
+                               Size before, Size after, void *data)
 {
-    ic_heap_options options = {.allocator = allocator, .keyed = true};
-
-    return ic_heap_create(&options, heap);
-}
-
-ic_status icpg_txn_heap_resize(ic_heap *heap, uint64 key, Size size, void *data)
-{
-    if (size != 0)
-        return ic_heap_upsert_by_key(heap, key, size, data, NULL);
-    ic_heap_remove_by_key(heap, key, NULL);
-    return IC_OK;
+    if (after == 0) {
+        ic_heap_remove(heap, *handle, NULL);
+        return IC_OK;
+    }
+    if (before == 0)
+        return ic_heap_insert(heap, after, data, handle);
+    return after > before ? ic_heap_add(heap, *handle, after - before)
+                          : ic_heap_subtract(heap, *handle, before - after);
 }
 
 icpg_txn_queue *icpg_txn_queue_create(MemoryContext context)
 {
     icpg_txn_queue *queue = MemoryContextAllocZero(context, sizeof(*queue));
+    ic_heap_options options = {.allocator = icpg_allocator(context)};
 
-    icpg_check(icpg_txn_heap_create(icpg_allocator(context), &queue->heap),
+    icpg_check(ic_heap_create(&options, &queue->heap),
                "create the transaction queue");
     return queue;
 }
@@ -35,7 +34,8 @@ void icpg_txn_queue_reserve(icpg_txn_queue *queue, Size count)
 
 static void resize(icpg_txn_queue *queue, icpg_txn_node *node, Size size)
 {
-    icpg_check(icpg_txn_heap_resize(queue->heap, (uintptr_t)node, size, node),
+    icpg_check(icpg_txn_heap_resize(queue->heap, &node->handle, node->size,
+                                    size, node),
                "add to a transaction's size");
     queue->total += size - node->size;
     node->size = size;

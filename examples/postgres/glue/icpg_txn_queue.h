@@ -11,7 +11,8 @@
 
 /* Embed one, zeroed, in each transaction. It may not move while queued. */
 typedef struct icpg_txn_node {
-    Size size; /* Read only. */
+    Size size;             /* Read only. */
+    ic_heap_handle handle; /* Current while size is not 0. */
 } icpg_txn_node;
 
 typedef struct icpg_txn_queue {
@@ -50,13 +51,12 @@ extern ICPG_API icpg_txn_node *icpg_txn_queue_largest(icpg_txn_queue *queue,
                                                       icpg_txn_filter filter);
 
 /*
- * A queue's heap alone, for a caller that names its transactions by number and
- * keeps their sizes itself. Neither call throws unless `allocator` does, and
- * only a transaction that was at size 0 can need memory.
+ * One change of size in a heap of the caller's, who keeps each transaction's
+ * size and handle. Only one that was at size 0 can need memory.
  */
-extern ICPG_API ic_status icpg_txn_heap_create(ic_allocator allocator,
-                                               ic_heap **heap);
-extern ICPG_API ic_status icpg_txn_heap_resize(ic_heap *heap, uint64 key,
-                                               Size size, void *data);
+extern ICPG_API ic_status icpg_txn_heap_resize(ic_heap *heap,
+                                               ic_heap_handle *handle,
+                                               Size before, Size after,
+                                               void *data);
 
 #endif

@@ -21,9 +21,11 @@ def allow_other_sizes(tree: Wiring, file: File) -> None:
 
 
 def wire(tree: Wiring) -> None:
-    # At the end, and incomplete: output plugins see this struct.
-    tree.file(HEADER).add_fields(
-        "ReorderBuffer", "struct icpg_eviction_index *icpg_index;")
+    # At the end, and of no type of ours: output plugins see these structs.
+    header = tree.file(HEADER)
+    header.add_fields(TRANSACTION, "uint64_t icpg_handle;")
+    header.add_fields("ReorderBuffer",
+                      "struct icpg_eviction_index *icpg_index;")
 
     file = tree.file(SOURCE)
     file.know("ReorderBufferLargestTXN", "ReorderBufferTXNByIdEnt")
@@ -32,9 +34,12 @@ def wire(tree: Wiring) -> None:
         "$buffer->icpg_index = NULL;")
 
     update = file.function("ReorderBufferChangeMemoryUpdate")
-    for write in ("txn->size += ...;", "txn->size -= ...;"):
-        update.find(write).after(
-            "icpg_eviction_resize(rb->icpg_index, txn->xid, txn->size);")
+    update.declare("Size icpg_before;")
+    for pattern in ("txn->size += ...;", "txn->size -= ...;"):
+        write = update.find(pattern)
+        write.before("icpg_before = txn->size;")
+        write.after("icpg_eviction_resize(rb->icpg_index, txn->xid, "
+                    "&txn->icpg_handle, icpg_before, txn->size);")
 
     largest = file.function("ReorderBufferLargestTXN")
     largest.declare("struct icpg_eviction_scan icpg_scan;")
@@ -45,7 +50,8 @@ def wire(tree: Wiring) -> None:
     loop.substitute("hash_seq_search(&$all)",
                     "icpg_eviction_scan_next(&icpg_scan)")
     loop.find("if (... $txn->size > ...)").before(
-        "icpg_eviction_scan_see(&icpg_scan, $txn->xid, $txn->size);")
+        "icpg_eviction_scan_see(&icpg_scan, $txn->xid, &$txn->icpg_handle, "
+        "$txn->size);")
 
     allow_other_sizes(tree, file)
     tree.guard("size", writes("size"), under=[SOURCE])

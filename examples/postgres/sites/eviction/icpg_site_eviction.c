@@ -20,9 +20,9 @@ static bool is_whole(const icpg_eviction_index *index)
 static icpg_eviction_index *create_index(MemoryContext context)
 {
     icpg_eviction_index *index = icpg_try_alloc(context, sizeof(*index));
+    ic_heap_options options = {.allocator = icpg_try_allocator(context)};
 
-    if (index == NULL || icpg_txn_heap_create(icpg_try_allocator(context),
-                                              &index->heap) != IC_OK) {
+    if (index == NULL || ic_heap_create(&options, &index->heap) != IC_OK) {
         icpg_free(index);
         return NULL;
     }
@@ -30,11 +30,18 @@ static icpg_eviction_index *create_index(MemoryContext context)
     return index;
 }
 
-void icpg_eviction_resize(icpg_eviction_index *index, TransactionId xid,
-                          Size size)
+static bool resize(icpg_eviction_index *index, TransactionId xid,
+                   ic_heap_handle *handle, Size before, Size after)
 {
-    if (is_whole(index) &&
-        icpg_txn_heap_resize(index->heap, xid, size, NULL) != IC_OK)
+    return icpg_txn_heap_resize(index->heap, handle, before, after,
+                                DatumGetPointer(TransactionIdGetDatum(xid))) ==
+           IC_OK;
+}
+
+void icpg_eviction_resize(icpg_eviction_index *index, TransactionId xid,
+                          ic_heap_handle *handle, Size before, Size after)
+{
+    if (is_whole(index) && !resize(index, xid, handle, before, after))
         index->epoch = 0;
 }
 
@@ -59,20 +66,22 @@ void icpg_eviction_scan_begin(icpg_eviction_scan *scan,
     scan->index = *index;
 }
 
+static TransactionId candidate_xid(const icpg_eviction_scan *scan)
+{
+    return DatumGetTransactionId(PointerGetDatum(scan->candidate.data));
+}
+
 /* The server can free a transaction without bringing its size to 0. */
 static void *find_candidate(icpg_eviction_scan *scan)
 {
     ic_heap *heap = scan->index->heap;
-    ic_heap_entry best;
 
-    while (ic_heap_peek(heap, &best) == IC_OK) {
-        TransactionId xid = (TransactionId)best.key;
+    while (ic_heap_peek(heap, &scan->candidate) == IC_OK) {
+        TransactionId xid = candidate_xid(scan);
         void *entry = hash_search(scan->all->hashp, &xid, HASH_FIND, NULL);
 
-        if (entry != NULL) {
-            scan->candidate_size = (Size)best.priority;
+        if (entry != NULL)
             return entry;
-        }
         ic_heap_pop(heap, NULL);
     }
     return NULL;
@@ -115,24 +124,26 @@ void *icpg_eviction_scan_next(icpg_eviction_scan *scan)
  * Every mode checks the candidate, since the server would spill an empty one
  * for ever. The cross-check then holds every other transaction against it.
  */
-static void check_size(icpg_eviction_scan *scan, TransactionId xid, Size size)
+static void check_size(icpg_eviction_scan *scan, TransactionId xid,
+                       ic_heap_handle handle, Size size)
 {
     ic_heap_entry indexed = {.priority = 0};
 
-    ic_heap_find_by_key(scan->index->heap, xid, &indexed);
-    if (size == indexed.priority && size <= scan->candidate_size)
+    ic_heap_find(scan->index->heap, handle, &indexed);
+    if (size == indexed.priority && size <= scan->candidate.priority &&
+        (xid != candidate_xid(scan) || handle == scan->candidate.handle))
         return;
     ICPG_SITE_MISS(&icpg_eviction_site, "the size of transaction %u", xid);
     distrust_index(scan);
 }
 
 void icpg_eviction_scan_see(icpg_eviction_scan *scan, TransactionId xid,
-                            Size size)
+                            ic_heap_handle *handle, Size size)
 {
     if (scan->step == ICPG_EVICTION_BUILD) {
-        if (icpg_txn_heap_resize(scan->index->heap, xid, size, NULL) != IC_OK)
+        if (!resize(scan->index, xid, handle, 0, size))
             scan->step = ICPG_EVICTION_SCAN;
     } else if (scan->step != ICPG_EVICTION_SCAN) {
-        check_size(scan, xid, size);
+        check_size(scan, xid, *handle, size);
     }
 }

@@ -2,14 +2,14 @@
  * icpg_site_eviction.h - the largest transaction of a reorder buffer.
  *
  * Before PostgreSQL 17, each spill to disk scans every open transaction and
- * subtransaction. Here a keyed heap maps the xid of each that holds memory to
- * its size, and the server's loop is shown only the best.
+ * subtransaction. Here a heap has the size and xid of each that holds memory,
+ * and the server's loop is shown only the best.
  *
  * - The heap holds no pointers. A candidate is looked up in the server's table,
- *   so one that has ended is skipped, and ReorderBufferTXN is unchanged.
+ *   so one that has ended is skipped. Each ReorderBufferTXN ends in its handle.
  * - It is built by the first scan, as the server's loop passes each
  *   transaction. Decoding that never spills pays one test for each change.
- * - The hooks store a size whole, and never throw, so error cleanup may run
+ * - The hooks never throw, so error cleanup may run
  *   them. If memory runs out, the next scan builds the heap again.
  * - The cross-check compares every transaction's size with the heap's, and
  *   with the candidate's.
@@ -41,12 +41,14 @@ typedef struct icpg_eviction_scan {
     HASH_SEQ_STATUS *all;
     icpg_eviction_step step;
     bool verifies;
-    Size candidate_size; /* According to the heap. */
+    ic_heap_entry candidate;
 } icpg_eviction_scan;
 
 /* Call after every change to a transaction's size. */
 extern ICPG_API void icpg_eviction_resize(icpg_eviction_index *index,
-                                          TransactionId xid, Size size);
+                                          TransactionId xid,
+                                          ic_heap_handle *handle, Size before,
+                                          Size after);
 
 /*
  * Take over `all`, the server's scan of its table by xid, which has been begun
@@ -62,6 +64,7 @@ extern ICPG_API void *icpg_eviction_scan_next(icpg_eviction_scan *scan);
 
 /* Call for each transaction that the loop is given. */
 extern ICPG_API void icpg_eviction_scan_see(icpg_eviction_scan *scan,
-                                            TransactionId xid, Size size);
+                                            TransactionId xid,
+                                            ic_heap_handle *handle, Size size);
 
 #endif
