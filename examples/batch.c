@@ -40,15 +40,6 @@ static void flush(void *verb, uint32_t bucket, const ic_message *message)
     show(verb, message);
 }
 
-/* One message at a time, so a callback that throws leaves the rest pending. */
-static void forward(void *registry, const ic_message *message)
-{
-    if (message == NULL)
-        ic_registry_reset(registry);
-    else
-        ic_registry_dispatch_batch(registry, &routing, message, 1, NULL);
-}
-
 /* Sends two messages three times, as DDL tends to. */
 static ic_status alter_table(ic_batch *batch, uint64_t table)
 {
@@ -68,13 +59,13 @@ static ic_status transact(ic_batch *batch, ic_registry *registry)
     ic_status status = alter_table(batch, 7);
 
     if (status == IC_OK)
-        status = ic_batch_run(batch, IC_BATCH_START, forward, registry);
+        status = ic_batch_dispatch(batch, IC_BATCH_START, registry, &routing);
     if (status == IC_OK)
         status = ic_batch_set_mark(batch, &savepoint);
     if (status == IC_OK)
         status = alter_table(batch, 8);
     if (status == IC_OK)
-        status = ic_batch_run(batch, savepoint, forward, registry);
+        status = ic_batch_dispatch(batch, savepoint, registry, &routing);
 
     /* The caches saw table 8 change, so they must hear of it again. */
     if (status == IC_OK)

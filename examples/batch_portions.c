@@ -28,12 +28,14 @@ static void flush(void *context, uint32_t bucket, const ic_message *message)
 /* Finish any portion that an error interrupted, then take more. */
 static void deliver(ic_batch *batch, ic_registry *registry, delivery *rest)
 {
+    ic_registry_resume(registry);
     do {
-        if (rest->portion.reset)
+        if (rest->portion.reset) {
+            rest->portion.reset = false;
             ic_registry_reset(registry);
+        }
         ic_registry_dispatch_batch(registry, NULL, rest->portion.messages,
                                    rest->portion.count, &rest->next);
-        rest->portion.reset = false;
         rest->portion.count = 0;
         rest->next = 0;
     } while (ic_batch_take(batch, IC_BATCH_START, &rest->portion) == IC_OK);

@@ -23,11 +23,13 @@
  * and invalidates no mark. A call that hands messages out may also have to find
  * its place, in O(log messages) amortised: when it starts, when it skips
  * messages that have already run, and after a handler has changed the batch.
+ * Clearing, and setting or closing a mark, also empty the hash table, at a cost
+ * that is charged to the additions that filled it.
  */
 #ifndef INVALCORE_BATCH_H
 #define INVALCORE_BATCH_H
 
-#include "invalcore/base.h"
+#include "invalcore/registry.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -45,10 +47,13 @@ extern "C" {
 /** The mark before all messages. Nothing closes or invalidates it. */
 #define IC_BATCH_START ((ic_batch_mark)0)
 
-/** A set of messages. Only memory and the caller's cap limit their number. */
+/** A set of messages. Beyond 2^30 of them, it reports IC_NO_MEMORY. */
 typedef struct ic_batch ic_batch;
 
-/** The start of a command or subtransaction. Never reused by its batch. */
+/**
+ * The start of a command or subtransaction. Never reused by its batch. Another
+ * batch refuses it, all but certainly.
+ */
 typedef uint64_t ic_batch_mark;
 
 /**
@@ -111,7 +116,7 @@ typedef struct ic_batch_stats {
     size_t capacity; /**< Messages that fit without allocating. */
     size_t pending;  /**< Messages not run yet. */
     size_t marks;    /**< Open marks, IC_BATCH_START aside. */
-    uint64_t probes; /**< Hash slots read to find each hashed message once. */
+    uint64_t probes; /**< Comparisons to find each hashed message once. */
 } ic_batch_stats;
 
 /**
@@ -208,8 +213,11 @@ IC_API ic_status ic_batch_rollback(ic_batch *batch, ic_batch_mark mark,
  *
  * A message counts as run before its handler is called. So one that throws is
  * not run again, the rest stay pending, and a nested call runs them in the
- * outer call's place. To feed a registry on the same terms, let the handler
- * pass its one message to ic_registry_dispatch_batch().
+ * outer call's place.
+ *
+ * Handlers that keep adding each other's messages keep the run going. A batch
+ * cannot end that for them: a cache may have been filled again since a message
+ * ran, so dropping the repeat, or leaving it pending, would leave it stale.
  *
  * @return IC_OK, IC_STALE, or IC_INVALID for a NULL handler.
  */
@@ -217,14 +225,25 @@ IC_API ic_status ic_batch_run(ic_batch *batch, ic_batch_mark since,
                               ic_batch_handler handler, void *context);
 
 /**
+ * ic_batch_run() with a registry for its handler: each message is dispatched
+ * under `routing`, which may be NULL, and a reset resets the registry. It
+ * begins with ic_registry_resume(), so after a longjmp a second call reaches
+ * the callbacks behind the one that threw, and then the later messages.
+ *
+ * @return IC_OK or IC_STALE.
+ */
+IC_API ic_status ic_batch_dispatch(ic_batch *batch, ic_batch_mark since,
+                                   ic_registry *registry,
+                                   const ic_registry_routing *routing);
+
+/**
  * Copy out the next messages that ic_batch_run() would run, and count them as
- * run: the fastest way to feed ic_registry_dispatch_batch(). Call it until it
- * fails. O(1) amortised for each message.
+ * run. Call it until it fails. O(1) amortised for each message.
  *
  * Delivering them is then the caller's job: no later or nested run or take
  * hands them out again. If a callback may longjmp, keep `portion` and the
  * dispatch's cursor where they outlive the jump and resume from there, or use
- * ic_batch_run() instead.
+ * ic_batch_dispatch() instead.
  *
  * @return IC_OK, IC_NOT_FOUND if none is pending after `since`, or IC_STALE.
  */

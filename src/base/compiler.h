@@ -23,14 +23,6 @@
 #define IC_PREFETCH(address) ((void)(address))
 #endif
 
-/* The finest clock that is at hand. */
-#if IC_GNU_C && (defined(__x86_64__) || defined(__i386__))
-#define IC_TICKS() __builtin_ia32_rdtsc()
-#else
-#include <time.h>
-#define IC_TICKS() ((uint64_t)clock())
-#endif
-
 /* Exempts a function that reads without locks from ThreadSanitizer. */
 #if IC_GNU_C && defined(__SANITIZE_THREAD__)
 #define IC_UNLOCKED_READER __attribute__((no_sanitize("thread")))
@@ -42,6 +34,19 @@
 #ifndef IC_UNLOCKED_READER
 #define IC_UNLOCKED_READER
 #endif
+
+/* The processor's cycle counter, or 0 where none is at hand. */
+static inline uint64_t ic_ticks(void)
+{
+    uint64_t ticks = 0;
+
+#if IC_GNU_C && (defined(__x86_64__) || defined(__i386__))
+    ticks = __builtin_ia32_rdtsc();
+#elif IC_GNU_C && defined(__aarch64__)
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+#endif
+    return ticks;
+}
 
 /* The index of the lowest set bit; `bits` must not be 0. */
 static inline unsigned ic_lowest_bit(uint64_t bits)

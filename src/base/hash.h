@@ -36,11 +36,11 @@ static inline uint64_t ic_choose_seed(uint64_t given, const void *object)
 
 /*
  * Where an object's serial numbers start, so that it refuses another's. The
- * time tells it from one that had the same address before.
+ * cycle counter tells it from one that had the same address before.
  */
 static inline uint64_t ic_choose_origin(const void *object)
 {
-    return ic_hash(ic_choose_seed(0, object), IC_TICKS());
+    return ic_hash(ic_choose_seed(0, object), ic_ticks());
 }
 
 /* A hash below `count`, which is at most 2^32 and need not be a power of 2. */

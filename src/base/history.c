@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "hash.h"
 #include "table.h"
 
 #define IC_HISTORY_DEFAULT_LENGTH 1024
@@ -94,12 +95,15 @@ static ic_dated_word *ic_history_older(const ic_history *history)
 ic_history ic_internal_history_start(void *storage, size_t length,
                                      uint64_t seed)
 {
+    uint64_t start;
+
     length = ic_history_rounded(length);
-    /* The clock starts at a half's start, and so that no ticket is 0. */
-    return (ic_history){.clock = length,
+    /* At a half's start, never 0, and far from any other history's tickets. */
+    start = (ic_choose_origin(storage) / 2 & ~(uint64_t)(length - 1)) + length;
+    return (ic_history){.clock = start,
                         .recent = storage,
                         .mask = 2 * length - 1,
-                        .horizon = length,
+                        .horizon = start,
                         .seed = seed};
 }
 

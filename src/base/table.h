@@ -20,6 +20,8 @@
 
 #include "invalcore/base_inline.h"
 
+#include <string.h>
+
 #include "allocator.h"
 #include "compiler.h"
 
@@ -189,6 +191,24 @@ static IC_ALWAYS_INLINE void ic_table_remove(ic_table *table,
     }
     if (members.filtered)
         table->filters[bucket] = (uint16_t)filter;
+}
+
+/* Empty an unfiltered table, whose members lie from `first` up to `end`. */
+static IC_ALWAYS_INLINE void ic_table_clear(ic_table *table, ic_members members,
+                                            uint32_t first, uint32_t end)
+{
+    const ic_table copy = *table; /* can stay in registers */
+
+    if (copy.count == 0)
+        return;
+    if (end - first >= copy.bucket_count / 16)
+        memset(copy.buckets, 0, ic_table_bytes(&copy, false));
+    else
+        for (; first < end; first++)
+            copy.buckets[ic_table_bucket(
+                &copy, false, members.word(members.store, first))] = IC_NONE;
+    table->count = 0;
+    table->collisions = 0;
 }
 
 /* Move to a power of two buckets, 2 or more. False if memory is short. */

@@ -2,16 +2,12 @@
  * batch.c - an append-only log with savepoints, and a hash set over its tail.
  *
  * Log.  Messages lie in one array in order of arrival. Each has a serial, a
- * number that rises with every arrival and is never reused. Marks, cursors and
- * hash slots hold serials and not positions, so a rollback leaves nothing to
- * repair, even when a handler calls it in the middle of a run.
+ * number that rises with every arrival and is never reused. Marks and cursors
+ * hold serials and not positions, so a rollback leaves nothing to repair, even
+ * when a handler calls it in the middle of a run.
  *
  * Window (batch_window.c).  Only the messages since the last mark was set or
- * closed, or the last run ended, can absorb a repeat. A window of up to 32 is
- * searched linearly, behind a one-word Bloom filter that proves most arrivals
- * new. A longer one is hashed, by open addressing with linear probing. A slot
- * whose serial is older than the window counts as empty, so a new window
- * empties the table without touching it.
+ * closed, or the last run ended, can absorb a repeat. A hash table finds them.
  *
  * Levels (batch_marks.c).  The open marks form a stack. Each level of it knows
  * the serial at which its messages start.
@@ -27,15 +23,14 @@
  *
  * Invariants, which batch_check.c audits:
  * - Serials rise along the array, and in the window they have no gaps.
- * - The window spans no mark, and its table is at most half full.
+ * - The window spans no mark, and the table finds each of its messages.
  * - No cursor has passed a pending message of its class.
  * - A batch that has overflowed holds no messages.
  *
- * Alternatives.  Searching a list for each repeat, as PostgreSQL does, is as
- * fast for a handful of messages and quadratic beyond; hashing from the first
- * message would slow the handful, which is the usual command. An array for each
- * class would spare the passes, but a mark would need a position in each, and
- * ic_batch_reserve() room in each for all messages.
+ * Alternatives.  Searching a list for each repeat, as PostgreSQL does, is a
+ * little faster for a handful of messages and quadratic beyond. An array for
+ * each class would spare the passes, but a mark would need a position in each,
+ * and ic_batch_reserve() room in each for all messages.
  */
 #include "batch_internal.h"
 
@@ -45,8 +40,8 @@
 
 #define IC_BATCH_FIRST_CAPACITY 16
 
-/* An entry and its share of the block's rest take less than 64 bytes. */
-#define IC_BATCH_CAPACITY_LIMIT (SIZE_MAX / 64)
+/* Buckets are counted in 32 bits, and a message takes less than 64 bytes. */
+#define IC_BATCH_CAPACITY_LIMIT ic_lesser((size_t)1 << 30, SIZE_MAX / 64)
 
 static size_t ic_batch_object_size(size_t kind_count)
 {
@@ -54,7 +49,7 @@ static size_t ic_batch_object_size(size_t kind_count)
 }
 
 /* The table is never more than half full. */
-static size_t ic_batch_slot_count(size_t capacity)
+static size_t ic_batch_bucket_count(size_t capacity)
 {
     return capacity > 0 ? (size_t)ic_round_up_pow2(2 * (uint64_t)capacity) : 0;
 }
@@ -62,8 +57,8 @@ static size_t ic_batch_slot_count(size_t capacity)
 static size_t ic_batch_block_size(size_t capacity)
 {
     return capacity * sizeof(ic_batch_entry) +
-           ic_batch_slot_count(capacity) * sizeof(uint64_t) +
-           capacity / IC_BATCH_CHECKPOINT_GAP * sizeof(ic_batch_checkpoint);
+           capacity / IC_BATCH_CHECKPOINT_GAP * sizeof(ic_batch_checkpoint) +
+           (capacity + ic_batch_bucket_count(capacity)) * sizeof(uint32_t);
 }
 
 size_t ic_internal_batch_bytes(const ic_batch *batch)
@@ -99,12 +94,9 @@ static ic_status ic_batch_validate_kinds(const ic_batch_options *options)
 static void ic_batch_declare_kind(ic_batch *batch, const ic_batch_kind *rules)
 {
     batch->kinds[batch->kind_count] = *rules;
-    batch->classes[batch->kind_count] = (uint8_t)rules->run_class;
     batch->kind_limit = ++batch->kind_count;
     if (rules->run_class >= batch->class_count)
         batch->class_count = rules->run_class + 1;
-    if (rules->wildcard != IC_BATCH_NO_WILDCARD)
-        batch->wildcard_filter |= ic_batch_filter_bit(rules->wildcard_value);
 }
 
 ic_status ic_batch_create(const ic_batch_options *options, ic_batch **result)
@@ -127,10 +119,12 @@ ic_status ic_batch_create(const ic_batch_options *options, ic_batch **result)
                         ic_batch_object_size(chosen.kind_count));
     if (batch == NULL)
         return IC_NO_MEMORY;
-    /* Serials start at 1, so that a zeroed slot is empty. */
-    *batch = (ic_batch){.serial_base = 1,
-                        .kind_limit = IC_BATCH_MAX_KINDS,
-                        .seed = ic_choose_seed(chosen.seed, batch),
+    chosen.seed = ic_choose_seed(chosen.seed, batch);
+    *batch = (ic_batch){.kind_limit = IC_BATCH_MAX_KINDS,
+                        .table = ic_internal_table_empty(chosen.seed),
+                        .scope_multiplier =
+                            ic_hash(chosen.seed, IC_HASH_MULTIPLIER) | 1,
+                        .last_mark = ic_choose_origin(batch) / 2,
                         .cap = chosen.cap > 0 ? chosen.cap : SIZE_MAX,
                         .levels = batch->inline_levels,
                         .depth = 1,
@@ -139,7 +133,6 @@ ic_status ic_batch_create(const ic_batch_options *options, ic_batch **result)
                         .class_count = 1};
     for (kind = 0; kind < chosen.kind_count; kind++)
         ic_batch_declare_kind(batch, &chosen.kinds[kind]);
-    ic_batch_start_window(batch);
     *result = batch;
     return IC_OK;
 }
@@ -188,36 +181,32 @@ ic_status ic_internal_batch_resize_levels(ic_batch *batch, size_t capacity)
 
 static ic_status ic_batch_resize(ic_batch *batch, size_t capacity)
 {
-    size_t slot_count;
+    const size_t checkpoints = capacity / IC_BATCH_CHECKPOINT_GAP;
     ic_batch_entry *entries = NULL;
-    uint64_t *slots = NULL;
-    ic_batch_checkpoint *checkpoints = NULL;
 
-    if (capacity > IC_BATCH_CAPACITY_LIMIT)
-        return IC_NO_MEMORY;
-    slot_count = ic_batch_slot_count(capacity);
     if (capacity > 0) {
-        entries =
-            ic_allocate(&batch->allocator, 1, ic_batch_block_size(capacity));
+        if (capacity <= IC_BATCH_CAPACITY_LIMIT)
+            entries = ic_allocate(&batch->allocator, 1,
+                                  ic_batch_block_size(capacity));
         if (entries == NULL)
             return IC_NO_MEMORY;
         if (batch->count > 0)
             memcpy(entries, batch->entries, batch->count * sizeof *entries);
-        slots = (uint64_t *)(entries + capacity);
-        checkpoints = (ic_batch_checkpoint *)(slots + slot_count);
-        memset(slots, 0,
-               ic_batch_block_size(capacity) - capacity * sizeof *entries);
     }
-
     ic_batch_release_entries(batch);
     batch->entries = entries;
     batch->capacity = capacity;
-    batch->slots = slots;
-    batch->checkpoints = checkpoints;
-    batch->slot_mask = slot_count - 1;
-    batch->quick_limit = ic_batch_quick_limit(batch);
-    if (ic_batch_is_hashed(batch))
-        ic_internal_batch_hash_window(batch);
+    if (capacity == 0) {
+        batch->table = ic_internal_table_empty(batch->table.seed);
+        return IC_OK;
+    }
+    batch->checkpoints = (ic_batch_checkpoint *)(entries + capacity);
+    memset(batch->checkpoints, 0, checkpoints * sizeof(ic_batch_checkpoint));
+    batch->links = (uint32_t *)(batch->checkpoints + checkpoints);
+    batch->table =
+        ic_internal_table_within(&batch->table, false, batch->links + capacity,
+                                 (uint32_t)ic_batch_bucket_count(capacity));
+    ic_internal_batch_hash_window(batch);
     return IC_OK;
 }
 

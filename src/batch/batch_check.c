@@ -5,20 +5,12 @@ ic_batch_stats ic_batch_get_stats(const ic_batch *batch)
 {
     ic_batch_stats stats = {.capacity = batch->capacity,
                             .marks = batch->depth - 1,
+                            .probes =
+                                batch->table.count + batch->table.collisions,
                             .bytes = ic_internal_batch_bytes(batch)};
-    size_t position;
 
-    for (position = 0; position < batch->count; position++) {
-        const ic_batch_entry *entry = &batch->entries[position];
-
-        stats.pending += ic_batch_is_pending(entry);
-        if (position >= batch->window && ic_batch_is_hashed(batch)) {
-            size_t distance = ic_batch_probe(batch, &entry->message) -
-                              ic_batch_home_slot(batch, &entry->message);
-
-            stats.probes += (distance & batch->slot_mask) + 1;
-        }
-    }
+    for (size_t position = 0; position < batch->count; position++)
+        stats.pending += ic_batch_is_pending(&batch->entries[position]);
     return stats;
 }
 
@@ -32,8 +24,6 @@ static const char *ic_batch_check_sizes(const ic_batch *batch)
         return "the window starts beyond the end";
     if (batch->depth == 0 || batch->depth > batch->level_capacity)
         return "the number of marks is impossible";
-    if (batch->quick_limit != ic_batch_quick_limit(batch))
-        return "the quick limit is wrong";
     if (batch->overflowed && batch->count > 0)
         return "messages outlive an overflow";
     if (!batch->overflowed && (batch->reset_pending || batch->reset_run))
@@ -43,7 +33,7 @@ static const char *ic_batch_check_sizes(const ic_batch *batch)
 
 static const char *ic_batch_check_entries(const ic_batch *batch)
 {
-    uint64_t last_serial = 0;
+    uint64_t least_serial = 0;
     size_t position;
 
     for (position = 0; position < batch->count; position++) {
@@ -55,69 +45,45 @@ static const char *ic_batch_check_entries(const ic_batch *batch)
         if ((ic_batch_state(entry) & ~IC_BATCH_RUN) !=
             ic_batch_rules(batch, &entry->message)->run_class)
             return "a message is in the wrong class";
-        if (serial <= last_serial || serial > batch->serial_base + position)
+        if (serial < least_serial || serial > batch->serial_base + position)
             return "serials are out of order";
         if (position >= batch->window &&
             serial != batch->serial_base + position)
             return "the window has a gap";
-        last_serial = serial;
+        least_serial = serial + 1;
     }
     return NULL;
 }
 
-static const char *ic_batch_check_slots(const ic_batch *batch)
+static bool ic_batch_is_in_window(const void *object, uint32_t member)
 {
-    size_t occupied = 0;
-    size_t slot;
+    const ic_batch *batch = object;
 
-    if (batch->capacity == 0)
-        return NULL;
-    for (slot = 0; slot <= batch->slot_mask; slot++) {
-        if (batch->slots[slot] >= ic_batch_next_serial(batch))
-            return "a slot names no message";
-        occupied += ic_batch_occupant(batch, slot) != NULL;
-    }
-    if (occupied > batch->count - batch->window)
-        return "more slots are taken than there are messages";
-    return NULL;
-}
-
-/* The window's latest copy of `entry`, found as an addition would find it. */
-static const ic_batch_entry *ic_batch_latest_copy(const ic_batch *batch,
-                                                  const ic_batch_entry *entry)
-{
-    const ic_batch_entry *copy = &batch->entries[batch->count - 1];
-
-    if (ic_batch_is_hashed(batch))
-        return ic_batch_occupant(batch, ic_batch_probe(batch, &entry->message));
-    if ((batch->filter & ic_batch_filter_bit(entry->message.value)) == 0)
-        return NULL;
-    while (!ic_batch_equal(&copy->message, &entry->message))
-        copy--;
-    return copy;
+    return member > batch->window && member <= batch->count;
 }
 
 static const char *ic_batch_check_window(const ic_batch *batch)
 {
-    size_t position;
+    const ic_members members = ic_batch_members(batch);
+    const char *fault = ic_internal_table_check(&batch->table, &members,
+                                                ic_batch_is_in_window, batch);
 
-    if ((batch->wildcard_filter & ~batch->filter) != 0)
-        return "the filter would let a wildcard pass";
-    for (position = batch->window; position < batch->count; position++) {
+    for (size_t position = batch->window;
+         fault == NULL && position < batch->count; position++) {
         const ic_batch_entry *entry = &batch->entries[position];
         const ic_batch_kind *rules = ic_batch_rules(batch, &entry->message);
-        const ic_batch_entry *latest = ic_batch_latest_copy(batch, entry);
+        size_t latest = ic_batch_find(batch, &entry->message);
 
-        if (latest == NULL || latest < entry)
+        if (latest <= position)
             return "a message in the window cannot be found";
-        if (latest != entry && ic_batch_is_pending(entry) &&
+        if (latest != position + 1 && ic_batch_is_pending(entry) &&
             !rules->keep_repeats)
             return "a repeat was kept";
         if (ic_batch_is_wildcard(rules, &entry->message) &&
             !batch->window_has_wildcard)
             return "a wildcard went unnoticed";
     }
-    return NULL;
+    return fault;
 }
 
 static const char *ic_batch_check_cursors(const ic_batch *batch,
@@ -189,8 +155,6 @@ const char *ic_batch_check(const ic_batch *batch)
 
     if (fault == NULL)
         fault = ic_batch_check_entries(batch);
-    if (fault == NULL)
-        fault = ic_batch_check_slots(batch);
     if (fault == NULL)
         fault = ic_batch_check_window(batch);
     if (fault == NULL)

@@ -7,9 +7,7 @@
 #include <string.h>
 
 #include "../base/hash.h"
-
-/* The longest window that is not hashed. */
-#define IC_BATCH_SHORT_WINDOW 32
+#include "../base/table.h"
 
 /* Levels that fit inside the batch itself. */
 #define IC_BATCH_INLINE_LEVELS 4
@@ -43,10 +41,6 @@ typedef struct ic_batch_checkpoint {
 struct ic_batch {
     ic_batch_entry *entries;
     size_t count;
-    /* Below this count, a message that misses `filter` is simply appended. */
-    size_t quick_limit;
-    /* A Bloom filter of a short window's values, and of `wildcard_filter`. */
-    uint64_t filter;
     /* Serial less position, for the entries of the window and the next one. */
     uint64_t serial_base;
     size_t window;     /* the window's first position */
@@ -58,12 +52,14 @@ struct ic_batch {
     bool reset_pending;
     bool reset_run; /* the reset, or a message that it replaced, was run */
 
+    /* The window's latest copy of each message, by its position plus one. */
+    ic_table table;
+    uint64_t scope_multiplier; /* see ic_batch_word() */
+
+    /* In one block with the entries and the table's buckets. */
+    ic_batch_checkpoint *checkpoints;
+    uint32_t *links;
     size_t capacity;
-    uint64_t *slots;                  /* in the same block as the entries */
-    ic_batch_checkpoint *checkpoints; /* likewise */
-    size_t slot_mask;
-    uint64_t seed;
-    uint64_t wildcard_filter; /* the filter bits of all wildcard values */
     size_t cap;
 
     ic_batch_level *levels;
@@ -74,7 +70,6 @@ struct ic_batch {
 
     ic_allocator allocator;
     unsigned class_count;
-    uint8_t classes[IC_BATCH_MAX_KINDS];
     size_t kind_count;
     ic_batch_kind kinds[];
 };
@@ -116,49 +111,72 @@ static inline ic_batch_checkpoint *ic_batch_checkpoint_at(const ic_batch *batch,
     return &batch->checkpoints[position / IC_BATCH_CHECKPOINT_GAP - 1];
 }
 
-static inline bool ic_batch_is_hashed(const ic_batch *batch)
+/* Kind, id and database as one word; there is no padding among them. */
+static inline uint64_t ic_batch_scope(const ic_message *message)
 {
-    return batch->count - batch->window > IC_BATCH_SHORT_WINDOW;
+    uint64_t scope;
+
+    memcpy(&scope, message, sizeof scope);
+    return scope;
 }
 
-/* Fibonacci hashing: one multiply, as every addition pays for it. */
-static inline uint64_t ic_batch_filter_bit(uint64_t value)
+/* What the table files a message under. Neighbouring values stay neighbours. */
+static inline uint64_t ic_batch_word(const ic_batch *batch,
+                                     const ic_message *message)
 {
-    return UINT64_C(1) << (value * UINT64_C(0x9e3779b97f4a7c15) >> 58);
+    return message->value + ic_batch_scope(message) * batch->scope_multiplier;
 }
 
-/* The quick limit of a window that has no wildcard. */
-static inline size_t ic_batch_plain_limit(const ic_batch *batch)
+static inline uint32_t *ic_batch_link_of(const void *batch, uint32_t member)
 {
-    size_t limit = batch->window + IC_BATCH_SHORT_WINDOW;
-
-    if (batch->overflowed)
-        return 0;
-    return limit < batch->capacity ? limit : batch->capacity;
+    return &((const ic_batch *)batch)->links[member - 1];
 }
 
-static inline size_t ic_batch_quick_limit(const ic_batch *batch)
+static inline uint64_t ic_batch_word_of(const void *store, uint32_t member)
 {
-    return batch->window_has_wildcard ? 0 : ic_batch_plain_limit(batch);
+    const ic_batch *batch = store;
+
+    return ic_batch_word(batch, &batch->entries[member - 1].message);
+}
+
+static inline ic_members ic_batch_members(const ic_batch *batch)
+{
+    return (ic_members){batch, ic_batch_link_of, ic_batch_word_of, false};
+}
+
+/* The member that equals `message`, or IC_NONE. Two words may be the same. */
+static IC_ALWAYS_INLINE uint32_t ic_batch_find(const ic_batch *batch,
+                                               const ic_message *message)
+{
+    uint32_t member = batch->table.buckets[ic_table_bucket(
+        &batch->table, false, ic_batch_word(batch, message))];
+
+    for (; member != IC_NONE; member = batch->links[member - 1]) {
+        const ic_message *other = &batch->entries[member - 1].message;
+
+        if (other->value == message->value &&
+            ic_batch_scope(other) == ic_batch_scope(message))
+            break;
+    }
+    return member;
 }
 
 /* Draw a boundary: no message so far will absorb a later one. */
 static inline void ic_batch_start_window(ic_batch *batch)
 {
+    ic_table_clear(&batch->table, ic_batch_members(batch),
+                   (uint32_t)batch->window + 1, (uint32_t)batch->count + 1);
     batch->window = batch->count;
     batch->window_has_wildcard = false;
-    batch->filter = batch->wildcard_filter;
-    /* Reading both flags as one word would stall on the store above. */
-    batch->quick_limit = ic_batch_plain_limit(batch);
     batch->version++;
 }
 
 /* Keep the first `count` entries, without reusing the serials of the rest. */
 static inline void ic_batch_truncate(ic_batch *batch, size_t count)
 {
-    batch->serial_base += batch->count - count;
-    batch->count = count;
     ic_batch_start_window(batch);
+    batch->serial_base += batch->count - count;
+    batch->count = batch->window = count;
 }
 
 /* The position of the first entry whose serial is at least `serial`. */
@@ -207,52 +225,6 @@ static inline ic_batch_level *ic_batch_find_level(const ic_batch *batch,
     return batch->levels[low].mark == mark ? &batch->levels[low] : NULL;
 }
 
-/* Kind, id and database as one word; there is no padding among them. */
-static inline uint64_t ic_batch_scope(const ic_message *message)
-{
-    uint64_t scope;
-
-    memcpy(&scope, message, sizeof scope);
-    return scope;
-}
-
-static inline bool ic_batch_equal(const ic_message *a, const ic_message *b)
-{
-    return a->value == b->value && ic_batch_scope(a) == ic_batch_scope(b);
-}
-
-static inline size_t ic_batch_home_slot(const ic_batch *batch,
-                                        const ic_message *message)
-{
-    uint64_t scope = ic_hash(batch->seed, ic_batch_scope(message));
-
-    return (size_t)ic_hash(scope, message->value) & batch->slot_mask;
-}
-
-/* The entry that a slot names, or NULL if the slot is empty. */
-static inline const ic_batch_entry *ic_batch_occupant(const ic_batch *batch,
-                                                      size_t slot)
-{
-    uint64_t serial = batch->slots[slot];
-
-    if (serial < batch->serial_base + batch->window)
-        return NULL;
-    return &batch->entries[serial - batch->serial_base];
-}
-
-/* The slot of the window's latest copy of `message`, or else an empty one. */
-static inline size_t ic_batch_probe(const ic_batch *batch,
-                                    const ic_message *message)
-{
-    size_t slot = ic_batch_home_slot(batch, message);
-    const ic_batch_entry *entry;
-
-    while ((entry = ic_batch_occupant(batch, slot)) != NULL &&
-           !ic_batch_equal(&entry->message, message))
-        slot = (slot + 1) & batch->slot_mask;
-    return slot;
-}
-
 static inline const ic_batch_kind *ic_batch_rules(const ic_batch *batch,
                                                   const ic_message *message)
 {
@@ -271,7 +243,7 @@ static inline bool ic_batch_is_wildcard(const ic_batch_kind *rules,
 /* Make room for `count` messages or the cap, with some to spare. */
 IC_API ic_status ic_internal_batch_grow(ic_batch *batch, size_t count);
 
-/* Enter a window that has just become long, or has a new table. */
+/* Enter the window in a table that is empty. */
 IC_API void ic_internal_batch_hash_window(ic_batch *batch);
 
 /* Move the levels to room for `capacity`, which is at least the depth. */

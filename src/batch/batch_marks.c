@@ -50,6 +50,7 @@ static void ic_batch_discard(ic_batch *batch, uint64_t start, uint64_t end,
     size_t kept = ic_batch_seek(batch, start);
     size_t position;
 
+    ic_batch_start_window(batch); /* before its entries move */
     for (position = kept; position < batch->count; position++) {
         ic_batch_entry entry = batch->entries[position];
 

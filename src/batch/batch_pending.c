@@ -122,7 +122,7 @@ ic_status ic_batch_run(ic_batch *batch, ic_batch_mark since,
         return IC_STALE;
     do {
         if (ic_batch_run_undisturbed(batch, level, handler, context)) {
-            /* Nothing in the window is pending, so a short one will do. */
+            /* Nothing in the window is pending, so it can absorb nothing. */
             ic_batch_start_window(batch);
             break;
         }

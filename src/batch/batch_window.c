@@ -1,47 +1,38 @@
 /* batch_window.c - adding messages, unless the window holds them already. */
 #include "batch_internal.h"
 
-#include "../base/compiler.h"
+/* Let the entry at `position` stand in the table, in place of `earlier`. */
+static IC_ALWAYS_INLINE void ic_batch_enter(ic_batch *batch, size_t position,
+                                            uint32_t earlier, uint64_t word)
+{
+    if (IC_UNLIKELY(earlier != IC_NONE))
+        ic_table_remove(&batch->table, ic_batch_members(batch), earlier,
+                        batch->links[earlier - 1], word);
+    ic_table_insert(&batch->table, ic_batch_members(batch),
+                    (uint32_t)position + 1, &batch->links[position], word);
+}
 
 void ic_internal_batch_hash_window(ic_batch *batch)
 {
-    size_t position;
+    for (size_t position = batch->window; position < batch->count; position++) {
+        const ic_message *message = &batch->entries[position].message;
 
-    for (position = batch->window; position < batch->count; position++) {
-        size_t slot = ic_batch_probe(batch, &batch->entries[position].message);
-
-        batch->slots[slot] = batch->serial_base + position;
+        ic_batch_enter(batch, position, ic_batch_find(batch, message),
+                       ic_batch_word(batch, message));
     }
 }
 
-static bool ic_batch_slot_is_pending(const ic_batch *batch, size_t slot)
+static inline bool ic_batch_member_is_pending(const ic_batch *batch,
+                                              uint32_t member)
 {
-    const ic_batch_entry *entry = ic_batch_occupant(batch, slot);
-
-    return entry != NULL && ic_batch_is_pending(entry);
-}
-
-static IC_ALWAYS_INLINE bool ic_batch_scan_for(const ic_batch *batch,
-                                               const ic_message *message)
-{
-    size_t position;
-
-    for (position = batch->window; position < batch->count; position++) {
-        const ic_batch_entry *entry = &batch->entries[position];
-
-        if (ic_batch_equal(&entry->message, message) &&
-            ic_batch_is_pending(entry))
-            return true;
-    }
-    return false;
+    return member != IC_NONE &&
+           ic_batch_is_pending(&batch->entries[member - 1]);
 }
 
 /* Whether the window has a pending copy of `message`. */
 static bool ic_batch_awaits(const ic_batch *batch, const ic_message *message)
 {
-    if (ic_batch_is_hashed(batch))
-        return ic_batch_slot_is_pending(batch, ic_batch_probe(batch, message));
-    return ic_batch_scan_for(batch, message);
+    return ic_batch_member_is_pending(batch, ic_batch_find(batch, message));
 }
 
 /* Whether the window has a pending wildcard that stands for `message`. */
@@ -74,34 +65,27 @@ static void ic_batch_overflow(ic_batch *batch)
 }
 
 static IC_ALWAYS_INLINE void ic_batch_append(ic_batch *batch,
-                                             ic_message message)
+                                             const ic_batch_kind *rules,
+                                             ic_message message,
+                                             uint32_t earlier)
 {
-    size_t position = batch->count;
-    ic_batch_entry *entry = &batch->entries[position];
-    uint64_t serial_and_state = (batch->serial_base + position)
-                                    << IC_BATCH_STATE_BITS |
-                                batch->classes[message.kind];
-    uint64_t scope = ic_batch_scope(&message);
+    const size_t position = batch->count;
+    const uint64_t serial = ic_batch_next_serial(batch);
+    const uint64_t word = ic_batch_word(batch, &message);
 
-    batch->count = position + 1;
-    /* One store, as a search may soon read it as one word. */
-    memcpy(&entry->message, &scope, sizeof scope);
-    entry->message.value = message.value;
-    entry->serial_and_state = serial_and_state;
+    batch->count++;
+    batch->entries[position] = (ic_batch_entry){
+        message, serial << IC_BATCH_STATE_BITS | rules->run_class};
+    ic_batch_enter(batch, position, earlier, word);
 }
 
-/* Add a message of a declared kind, whatever state the batch is in. */
-static IC_NOINLINE ic_status ic_batch_add_searching(ic_batch *batch,
-                                                    ic_message message)
+/* Add a message that has no pending copy, whatever state the batch is in. */
+static IC_NOINLINE ic_status ic_batch_add_any(ic_batch *batch,
+                                              ic_message message)
 {
     const ic_batch_kind *rules = ic_batch_rules(batch, &message);
-    bool was_hashed = ic_batch_is_hashed(batch);
-    size_t slot = was_hashed ? ic_batch_probe(batch, &message) : 0;
+    ic_status status;
 
-    if (!rules->keep_repeats &&
-        (was_hashed ? ic_batch_slot_is_pending(batch, slot)
-                    : ic_batch_scan_for(batch, &message)))
-        return IC_OK;
     if (batch->window_has_wildcard &&
         ic_batch_is_covered(batch, rules, message))
         return IC_OK;
@@ -109,48 +93,30 @@ static IC_NOINLINE ic_status ic_batch_add_searching(ic_batch *batch,
         ic_batch_overflow(batch);
         return IC_OK;
     }
-    if (batch->count == batch->capacity) {
-        ic_status status = ic_internal_batch_grow(batch, batch->count + 1);
-
-        if (status != IC_OK)
-            return status;
-        slot = ic_batch_probe(batch, &message);
-    }
-
-    if (was_hashed)
-        batch->slots[slot] = ic_batch_next_serial(batch);
-    ic_batch_append(batch, message);
-    if (!was_hashed) {
-        batch->filter |= ic_batch_filter_bit(message.value);
-        if (ic_batch_is_hashed(batch))
-            ic_internal_batch_hash_window(batch);
-    }
-    if (ic_batch_is_wildcard(rules, &message)) {
-        batch->window_has_wildcard = true;
-        batch->quick_limit = 0;
-    }
+    status = ic_internal_batch_grow(batch, batch->count + 1);
+    if (status != IC_OK)
+        return status;
+    ic_batch_append(batch, rules, message, ic_batch_find(batch, &message));
+    batch->window_has_wildcard |= ic_batch_is_wildcard(rules, &message);
     return IC_OK;
 }
 
 ic_status ic_batch_add(ic_batch *batch, ic_message message)
 {
-    uint64_t bit = ic_batch_filter_bit(message.value);
+    const ic_batch_kind *rules;
+    uint32_t earlier;
 
     if (IC_UNLIKELY(message.kind >= batch->kind_limit))
         return IC_INVALID;
-    if (batch->count >= batch->quick_limit)
-        return ic_batch_add_searching(batch, message);
-
-    /* Most commands send a handful of messages, so the window is short. */
-    if ((batch->filter & bit) != 0) {
-        if (!ic_batch_rules(batch, &message)->keep_repeats &&
-            ic_batch_scan_for(batch, &message))
-            return IC_OK;
-        if ((batch->wildcard_filter & bit) != 0)
-            return ic_batch_add_searching(batch, message);
-    }
-    batch->filter |= bit;
-    ic_batch_append(batch, message);
+    rules = ic_batch_rules(batch, &message);
+    earlier = ic_batch_find(batch, &message);
+    if (ic_batch_member_is_pending(batch, earlier) && !rules->keep_repeats)
+        return IC_OK;
+    if (IC_UNLIKELY(earlier != IC_NONE || batch->count == batch->capacity ||
+                    batch->overflowed || batch->window_has_wildcard ||
+                    ic_batch_is_wildcard(rules, &message)))
+        return ic_batch_add_any(batch, message);
+    ic_batch_append(batch, rules, message, IC_NONE);
     return IC_OK;
 }
 

@@ -65,7 +65,10 @@ static void never_misses_a_word_nor_forgets_too_soon(void **state)
             }
             ticket = t->history.clock - (age < step ? age : step);
             word = random_below(&dice, step % 2 ? range : WORDS);
-            assert_int_equal(has(t, ticket, word), has(twin, ticket, word));
+            assert_int_equal(
+                has(t, ticket, word),
+                has(twin, ticket - t->history.clock + twin->history.clock,
+                    word));
             if (t->last[word] > ticket || ticket < voided)
                 assert_true(has(t, ticket, word));
             else if (age <= length)
@@ -114,12 +117,25 @@ static void too_many_distinct_words_outlast_a_fill(void **state)
     finish(t);
 }
 
+static void another_historys_ticket_vouches_for_nothing(void **state)
+{
+    static uint64_t storage[2][1024];
+    ic_history own = ic_internal_history_start(storage[0], 16, 1);
+    ic_history other = ic_internal_history_start(storage[1], 16, 1);
+    const uint64_t word = 7;
+
+    (void)state;
+    assert_false(ic_internal_history_has(&own, own.clock, &word, 1));
+    assert_true(ic_internal_history_has(&own, other.clock, &word, 1));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(never_misses_a_word_nor_forgets_too_soon),
         cmocka_unit_test(hot_words_take_one_place_each),
         cmocka_unit_test(too_many_distinct_words_outlast_a_fill),
+        cmocka_unit_test(another_historys_ticket_vouches_for_nothing),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,9 +1,9 @@
 /* test_batch.c - options, marks, handlers, the cap and failed allocations. */
 #include "batch_script.h"
 
+#include "batch/batch_internal.h"
 #include "batch/batch_model.h"
 #include "support/random.h"
-#include "support/unhash.h"
 
 static jmp_buf landing;
 
@@ -293,51 +293,59 @@ static void forwarded_messages_do_not_multiply(void **state)
     expect_run(IC_BATCH_START, "c1");
 }
 
-static uint64_t count_probes(uint64_t seed, unsigned field, unsigned shift)
+static void expect_few_probes(unsigned field, uint64_t stride)
 {
-    ic_batch_options options = {.seed = seed};
     ic_batch *hashed;
-    ic_batch_stats stats;
 
-    assert_ok(ic_batch_create(&options, &hashed));
+    assert_ok(ic_batch_create(&(ic_batch_options){.seed = 1}, &hashed));
     for (uint64_t i = 0; i < 2 * 1024; i++) {
-        uint64_t key = i % 1024 << shift;
+        uint64_t key = i % 1024 * stride;
         ic_message message = {.id = field == 0 ? (uint16_t)key : 0,
                               .database = field == 1 ? (uint32_t)key : 0,
                               .value = field == 2 ? key : 0};
 
         assert_ok(ic_batch_add(hashed, message));
     }
-    stats = ic_batch_get_stats(hashed);
     assert_int_equal(ic_batch_count(hashed), 1024);
-    ic_batch_destroy(hashed);
-    assert_in_range(stats.probes, 1024, 2 * 1024);
-    return stats.probes;
-}
-
-static void every_field_and_the_seed_spread_messages(void **state)
-{
-    uint64_t probes = count_probes(3, 2, 0);
-
-    (void)state;
-    count_probes(1, 0, 6);
-    count_probes(1, 1, 14);
-    count_probes(1, 2, 54);
-    assert_true(count_probes(1, 2, 0) != probes ||
-                count_probes(2, 2, 0) != probes);
-}
-
-static void chosen_messages_cost_what_others_do(void **state)
-{
-    ic_batch *hashed;
-
-    (void)state;
-    assert_ok(ic_batch_create(NULL, &hashed));
-    for (uint64_t i = 0; i < 1024; i++)
-        assert_ok(ic_batch_add(
-            hashed, (ic_message){.value = unhash(ic_hash(0, 0), i << 32)}));
     assert_in_range(ic_batch_get_stats(hashed).probes, 1024, 2 * 1024);
     ic_batch_destroy(hashed);
+}
+
+static void every_field_and_stride_spreads_messages(void **state)
+{
+    (void)state;
+    expect_few_probes(0, 1 << 6);
+    expect_few_probes(1, 1 << 14);
+    expect_few_probes(2, 1);
+    expect_few_probes(2, UINT64_C(1) << 54);
+    expect_few_probes(2, 2039); /* the prime that the table divides by */
+}
+
+static void messages_that_hash_alike_stay_apart(void **state)
+{
+    ic_message first = {.database = 1}, second = {.database = 2};
+
+    (void)state;
+    second.value = ic_batch_word(batch, &first) - ic_batch_word(batch, &second);
+    for (int round = 0; round < 2; round++) {
+        assert_ok(ic_batch_add(batch, first));
+        assert_ok(ic_batch_add(batch, second));
+    }
+    assert_int_equal(ic_batch_count(batch), 2);
+}
+
+static void another_batchs_mark_is_refused(void **state)
+{
+    ic_batch *other = create_batch(0);
+    ic_batch_mark own, foreign;
+
+    (void)state;
+    assert_ok(ic_batch_set_mark(batch, &own));
+    assert_ok(ic_batch_set_mark(other, &foreign));
+    add("c1");
+    assert_int_equal(ic_batch_rollback(batch, foreign, NULL, NULL), IC_STALE);
+    expect_run(own, "c1");
+    ic_batch_destroy(other);
 }
 
 static void gives_memory_back_after_a_spike(void **state)
@@ -482,8 +490,9 @@ int main(void)
         batch_test(overflows_only_beyond_the_cap),
         batch_test(an_overflow_outlives_an_inner_rollback),
         batch_test(forwarded_messages_do_not_multiply),
-        batch_test(chosen_messages_cost_what_others_do),
-        batch_test(every_field_and_the_seed_spread_messages),
+        batch_test(messages_that_hash_alike_stay_apart),
+        batch_test(another_batchs_mark_is_refused),
+        batch_test(every_field_and_stride_spreads_messages),
         batch_test(gives_memory_back_after_a_spike),
         batch_test(reserving_one_more_each_time_seldom_allocates),
         batch_test(an_impossible_reserve_changes_nothing),

@@ -36,6 +36,13 @@ static void expect_and_rebuild(const char *words)
     build();
 }
 
+static void rehash(void)
+{
+    batch->table = ic_internal_table_within(
+        &batch->table, false, batch->table.buckets, batch->table.bucket_count);
+    ic_internal_batch_hash_window(batch);
+}
+
 static int build_short(void **state)
 {
     (void)state;
@@ -44,7 +51,7 @@ static int build_short(void **state)
     return 0;
 }
 
-static int build_hashed(void **state)
+static int build_long(void **state)
 {
     (void)state;
     window_length = IC_BATCH_CHECKPOINT_GAP;
@@ -72,8 +79,6 @@ static void names_faults_in_sizes_and_flags(void **state)
     expect_and_rebuild("number of marks");
     batch->depth = batch->level_capacity + 1;
     expect_and_rebuild("number of marks");
-    batch->quick_limit++;
-    expect_and_rebuild("quick limit");
     batch->overflowed = true;
     expect_and_rebuild("outlive an overflow");
     batch->reset_pending = true;
@@ -95,14 +100,10 @@ static void names_faults_in_messages(void **state)
     expect_and_rebuild("serials are out of order");
     batch->serial_base++;
     expect_and_rebuild("gap");
-    batch->filter = 0;
-    expect_and_rebuild("let a wildcard pass");
-    batch->filter = batch->wildcard_filter;
-    expect_and_rebuild("cannot be found");
     batch->entries[4].message = batch->entries[3].message;
+    rehash();
     expect_and_rebuild("repeat was kept");
     batch->window_has_wildcard = false;
-    batch->quick_limit = ic_batch_quick_limit(batch);
     expect_and_rebuild("wildcard went unnoticed");
 }
 
@@ -111,14 +112,11 @@ static void names_faults_in_the_table(void **state)
     (void)state;
     batch->checkpoints[0].cursors[0] = ic_batch_next_serial(batch);
     expect_and_rebuild("checkpoint has passed");
-    batch->slots[0] = ic_batch_next_serial(batch);
-    expect_and_rebuild("names no message");
-    for (size_t slot = 0; slot <= batch->slot_mask; slot++)
-        batch->slots[slot] = ic_batch_next_serial(batch) - 1;
-    expect_and_rebuild("more slots are taken");
-    batch->slots[ic_batch_probe(batch, &batch->entries[5].message)] = 0;
-    expect_and_rebuild("cannot be found");
-    batch->entries[batch->count - 1].message = batch->entries[5].message;
+    batch->links[5] = 1;
+    expect_and_rebuild("chain is broken");
+    batch->count--;
+    rehash();
+    batch->count++;
     expect_and_rebuild("cannot be found");
 }
 
@@ -150,7 +148,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(names_faults_in_sizes_and_flags, build_short),
         cmocka_unit_test_setup(names_faults_in_messages, build_short),
-        cmocka_unit_test_setup(names_faults_in_the_table, build_hashed),
+        cmocka_unit_test_setup(names_faults_in_the_table, build_long),
         cmocka_unit_test_setup(names_faults_in_marks, build_short),
     };
 

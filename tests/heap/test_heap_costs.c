@@ -129,8 +129,9 @@ static void look_up(specimen *s)
 {
     ic_heap_entry entry;
 
+    /* Spread evenly, so that the same share of them has moved. */
     for (size_t i = 0; i < SMALL; i++) {
-        const ic_heap_entry *sought = &s->entries[s->count - 1 - i];
+        const ic_heap_entry *sought = &s->entries[i * (s->count / SMALL)];
 
         assert_ok(ic_heap_find(s->heap, sought->handle, &entry));
         assert_false(ic_heap_contains(s->heap, sought->handle + 1));

@@ -10,7 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent.parent
 PARTS = {path.name for path in (ROOT / "src").iterdir()} - {"base"}
-NEEDS = {"residency": {"dropset"}}
+NEEDS = {"batch": {"registry"}, "residency": {"dropset"}}
 
 
 def amalgamate(folder, parts):
