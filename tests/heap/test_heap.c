@@ -557,6 +557,18 @@ static void raises_follow_an_entry_that_moves(void **state)
     heap_finish(heap);
 }
 
+static void a_heap_beyond_the_cache_drains_in_order(void **state)
+{
+    ic_heap *heap = heap_new((ic_heap_options){0});
+
+    (void)state;
+    for (uint64_t i = 0; i < 10000; i++)
+        heap_put(heap, 0, i * 7919 % 10000);
+    for (uint64_t left = 10000; left != 0; left--)
+        assert_int_equal(heap_pop_priority(heap), left - 1);
+    heap_finish(heap);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -583,6 +595,7 @@ int main(void)
         cmocka_unit_test(another_heaps_handle_is_refused),
         cmocka_unit_test(a_build_costs_about_what_inserting_does),
         cmocka_unit_test(raises_follow_an_entry_that_moves),
+        cmocka_unit_test(a_heap_beyond_the_cache_drains_in_order),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

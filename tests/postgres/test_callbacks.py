@@ -62,16 +62,18 @@ class Callbacks(harness.ServerTest):
         send, _ = self.schema_changer()
         for reaction in ("leave", "recruit", "stay"):
             self.listen("schemas", reaction)
-        for expected in ([0, 1, 2, 3], [1, 2, 3]):
+        for expected in ([0, 1, 2], [1, 2, 3]):
             send()
             self.assertEqual(expected, [who for who, _ in self.heard()])
 
-    def test_dispatch_is_complete_again_after_an_error(self):
+    def test_an_error_loses_no_listener_behind_it(self):
         for reaction in ("stay", "throw", "stay"):
             self.listen("relcache", reaction)
         self.sql("SELECT batch_add('relcache', 0, 0, 99999)")
-        self.assert_fails("SELECT batch_run()", "listener 1 threw")
+        self.assert_fails("SELECT batch_run_callbacks()", "listener 1 threw")
         self.assertEqual([(0, 99999), (1, 99999)], self.heard())
+        self.sql("SELECT batch_run_callbacks()")
+        self.assertEqual([(2, 99999)], self.heard())
         self.sql("SELECT batch_add('relcache', 0, 0, 99999), batch_run()")
         self.assertEqual([0, 1, 2], [who for who, _ in self.heard()])
 

@@ -33,8 +33,9 @@ static icpg_eviction_index *create_index(MemoryContext context)
 static bool resize(icpg_eviction_index *index, TransactionId xid,
                    ic_heap_handle *handle, Size before, Size after)
 {
-    return icpg_txn_heap_resize(index->heap, handle, before, after,
-                                DatumGetPointer(TransactionIdGetDatum(xid))) ==
+    void *data = (void *)(uintptr_t)xid; /* NOLINT(performance-no-int-to-ptr) */
+
+    return icpg_txn_heap_resize(index->heap, handle, before, after, data) ==
            IC_OK;
 }
 
@@ -68,7 +69,7 @@ void icpg_eviction_scan_begin(icpg_eviction_scan *scan,
 
 static TransactionId candidate_xid(const icpg_eviction_scan *scan)
 {
-    return DatumGetTransactionId(PointerGetDatum(scan->candidate.data));
+    return (TransactionId)(uintptr_t)scan->candidate.data;
 }
 
 /* The server can free a transaction without bringing its size to 0. */
