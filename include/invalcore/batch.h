@@ -23,8 +23,8 @@
  * and invalidates no mark. A call that hands messages out may also have to find
  * its place, in O(log messages) amortised: when it starts, when it skips
  * messages that have already run, and after a handler has changed the batch.
- * Clearing, and setting or closing a mark, also empty the hash table, at a cost
- * that is charged to the additions that filled it.
+ * Clearing, running, taking, and setting or closing a mark may also empty the
+ * hash table, at a cost that is charged to the additions that filled it.
  */
 #ifndef INVALCORE_BATCH_H
 #define INVALCORE_BATCH_H
@@ -213,7 +213,7 @@ IC_API ic_status ic_batch_rollback(ic_batch *batch, ic_batch_mark mark,
  *
  * A message counts as run before its handler is called. So one that throws is
  * not run again, the rest stay pending, and a nested call runs them in the
- * outer call's place.
+ * outer call's place, one level deeper in the stack.
  *
  * Handlers that keep adding each other's messages keep the run going. A batch
  * cannot end that for them: a cache may have been filled again since a message
@@ -228,7 +228,8 @@ IC_API ic_status ic_batch_run(ic_batch *batch, ic_batch_mark since,
  * ic_batch_run() with a registry for its handler: each message is dispatched
  * under `routing`, which may be NULL, and a reset resets the registry. It
  * begins with ic_registry_resume(), so after a longjmp a second call reaches
- * the callbacks behind the one that threw, and then the later messages.
+ * the callbacks behind the one that threw, and then the later messages. A call
+ * from a callback does the same in the outer call's place.
  *
  * @return IC_OK or IC_STALE.
  */

@@ -12,9 +12,9 @@
  * invalidates no handle. n is the number of entries now present. Costs that
  * involve hashing are expected ones.
  *
- * A few new entries wait, unsorted, until the order is needed, so one that
- * leaves before then is never sifted. That is why the calls that read the
- * order take a heap that is not const.
+ * Unless there is a comparator, a few new entries wait unsorted until the order
+ * is needed, so one that leaves soon is seldom sifted. That is why the calls
+ * that read the order take a heap that is not const.
  *
  * If the best is seldom wanted, or there are never more than a handful, a
  * plain array costs less to keep up. The heap takes no locks: calls that take a

@@ -19,13 +19,12 @@
  *
  * A callback may longjmp. The registry keeps the rest of each pass that was cut
  * short, and ic_registry_resume() delivers it; the callback that threw is not
- * called again. Failing that, the next dispatch or reset delivers it after its
- * own pass, unless it is called from deeper in the stack, and so looks nested.
+ * called again. If nobody resumes, a later dispatch or reset may deliver it.
  *
  * A registry takes no locks. Unless it says otherwise, a function takes
  * constant time, never allocates, and invalidates no token. A pass takes
- * O(log callbacks) more, amortised, after each callback that changes the
- * registry.
+ * O(log callbacks) more, amortised, when it is nested or resumed, and
+ * after each callback that changes the registry or dispatches.
  */
 #ifndef INVALCORE_REGISTRY_H
 #define INVALCORE_REGISTRY_H
@@ -40,10 +39,11 @@ extern "C" {
 #define IC_REGISTRY_MAX_BUCKETS ((uint32_t)1 << 24)
 
 /**
- * The most unfinished passes that a registry keeps. If a longjmp cuts more than
- * that short, a reset of every callback stands in for those that it lost.
+ * The most unfinished passes that a registry keeps, be they nested or not yet
+ * resumed. If a longjmp leaves more, a reset of every callback stands in for
+ * those that are lost.
  */
-#define IC_REGISTRY_KEPT_PASSES 8
+#define IC_REGISTRY_KEPT_PASSES 16
 
 /** A set of callbacks. Only memory limits their number. */
 typedef struct ic_registry ic_registry;
@@ -179,6 +179,7 @@ IC_INLINE void ic_registry_dispatch(ic_registry *registry, uint32_t bucket,
  * whose cursor is not 0 begins with ic_registry_resume(). So a second call with
  * the same cursor, after a longjmp or nested, takes over just where the first
  * one is: the rest of that message's callbacks, and then the later messages.
+ * If every callback does that, the calls nest about twice for each message.
  */
 IC_API void ic_registry_dispatch_batch(ic_registry *registry,
                                        const ic_registry_routing *routing,
@@ -199,8 +200,9 @@ IC_API void ic_registry_reset_range(ic_registry *registry, uint32_t first,
                                     uint32_t count);
 
 /**
- * Finish every pass that a longjmp cut short, the latest first. From within a
- * callback, that finishes the passes under way too. O(callbacks called).
+ * Finish every pass that a longjmp cut short, the latest first. It costs what
+ * they would have. From within a callback it finishes the passes under way too,
+ * up to one that a call around it has taken over in that way already.
  */
 IC_API void ic_registry_resume(ic_registry *registry);
 
@@ -235,7 +237,7 @@ typedef struct ic_registry_internal_head {
 
 /* Where its buckets start. A pointer to them would slow a message by a tenth.
  */
-#define IC_REGISTRY_INTERNAL_BUCKETS_AT 512
+#define IC_REGISTRY_INTERNAL_BUCKETS_AT 1024
 
 /* The oldest callback of each bucket. */
 static inline ic_registry_internal_entry *const *

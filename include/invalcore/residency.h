@@ -203,8 +203,8 @@ IC_API void ic_residency_prepare(const ic_residency *view,
  * reported empty may be left out whatever its tag says.
  *
  * O(buffers passed), reading two bytes for each. With a summary and up to 128
- * entries, it reads three bits for each entry and 256 buffers, and then only
- * the fingerprints of those 256 that may hold a page of the set.
+ * entries, it reads three bits an entry for each region of 256 buffers, and
+ * then the fingerprints of only those regions that may hold a page of the set.
  *
  * @return As ic_dropset_scan(); also IC_INVALID if the pool and the index
  * differ in size, and IC_STALE if the set has gained or lost entries since

@@ -122,8 +122,6 @@ ic_status ic_batch_create(const ic_batch_options *options, ic_batch **result)
     chosen.seed = ic_choose_seed(chosen.seed, batch);
     *batch = (ic_batch){.kind_limit = IC_BATCH_MAX_KINDS,
                         .table = ic_internal_table_empty(chosen.seed),
-                        .scope_multiplier =
-                            ic_hash(chosen.seed, IC_HASH_MULTIPLIER) | 1,
                         .last_mark = ic_choose_origin(batch) / 2,
                         .cap = chosen.cap > 0 ? chosen.cap : SIZE_MAX,
                         .levels = batch->inline_levels,

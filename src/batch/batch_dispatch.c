@@ -1,5 +1,5 @@
 /* batch_dispatch.c - running a batch through a registry. */
-#include "invalcore/batch.h"
+#include "batch_internal.h"
 
 typedef struct ic_batch_audience {
     ic_registry *registry;
@@ -23,6 +23,8 @@ ic_status ic_batch_dispatch(ic_batch *batch, ic_batch_mark since,
 {
     ic_batch_audience audience = {registry, routing};
 
+    if (ic_batch_find_level(batch, since) == NULL)
+        return IC_STALE;
     ic_registry_resume(registry);
     return ic_batch_run(batch, since, ic_batch_forward, &audience);
 }

@@ -54,7 +54,6 @@ struct ic_batch {
 
     /* The window's latest copy of each message, by its position plus one. */
     ic_table table;
-    uint64_t scope_multiplier; /* see ic_batch_word() */
 
     /* In one block with the entries and the table's buckets. */
     ic_batch_checkpoint *checkpoints;
@@ -124,7 +123,8 @@ static inline uint64_t ic_batch_scope(const ic_message *message)
 static inline uint64_t ic_batch_word(const ic_batch *batch,
                                      const ic_message *message)
 {
-    return message->value + ic_batch_scope(message) * batch->scope_multiplier;
+    return message->value +
+           ic_internal_hash_high(batch->table.seed, ic_batch_scope(message));
 }
 
 static inline uint32_t *ic_batch_link_of(const void *batch, uint32_t member)

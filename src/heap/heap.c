@@ -326,7 +326,7 @@ ic_status ic_heap_at(ic_heap *heap, size_t index, ic_heap_entry *entry)
     if (index >= heap->count)
         return IC_NOT_FOUND;
     /* Now, or a peek would move entries under the caller's loop. */
-    ic_internal_heap_order(heap, heap->count);
+    ic_internal_heap_order_all(heap);
     ic_heap_describe(heap, index, entry);
     return IC_OK;
 }

@@ -103,7 +103,7 @@ ic_status ic_heap_peek_if(ic_heap *heap, ic_heap_predicate accepts,
     size_t found;
 
     IC_ASSERT(accepts != NULL);
-    ic_internal_heap_order(heap, heap->count);
+    ic_internal_heap_order_all(heap);
     if (heap->count == 0)
         return IC_NOT_FOUND;
     found = ic_heap_search(heap, accepts, context);

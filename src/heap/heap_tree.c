@@ -148,6 +148,16 @@ ic_status ic_internal_heap_order(ic_heap *heap, size_t size)
     return IC_OK;
 }
 
+void ic_internal_heap_order_all(ic_heap *heap)
+{
+    if (heap->head.ordered < heap->count) {
+        uint32_t best = heap->slots[ic_heap_best(heap)];
+
+        ic_internal_heap_order(heap, heap->count);
+        ic_heap_swap(heap, 0, heap->head.positions[best]); /* they tie */
+    }
+}
+
 /* Floyd's method, on the ancestors of the tail alone: a range at each level. */
 void ic_internal_heap_heapify(ic_heap *heap)
 {

@@ -20,6 +20,9 @@ IC_API ic_status ic_internal_heap_sift(ic_heap *heap, size_t position);
 /* Take entries from the tail into the tree, until it has `size`. */
 IC_API ic_status ic_internal_heap_order(ic_heap *heap, size_t size);
 
+/* Take in all of it, and leave the same entry the best. */
+IC_API void ic_internal_heap_order_all(ic_heap *heap);
+
 /* Take all the tail into the tree at once. O(tail + log^2 n). */
 IC_API void ic_internal_heap_heapify(ic_heap *heap);
 
@@ -38,7 +41,10 @@ static IC_ALWAYS_INLINE size_t ic_heap_best(ic_heap *heap)
     /* A pop takes the last entry or moves it to the root, so it can wait. */
     if (heap->head.ordered < last)
         ic_internal_heap_order(heap, last);
-    return heap->head.ranks[last] >= heap->head.ranks[0] ? last : 0;
+    return heap->head.ordered == last &&
+                   heap->head.ranks[last] >= heap->head.ranks[0]
+               ? last
+               : 0;
 }
 
 static inline size_t ic_heap_parent(const ic_heap *heap, size_t position)

@@ -13,6 +13,7 @@ typedef struct ic_registry_pass {
     uintptr_t frame;              /* of the call that last worked on it */
     uint32_t bucket;
     uint32_t reset_count; /* of buckets, from `bucket`; 0 for a message */
+    bool taken_over;      /* by a call that may be nested in it */
     ic_message message;
 } ic_registry_pass;
 
@@ -23,7 +24,8 @@ struct ic_registry {
     size_t count; /* callbacks */
     size_t used;  /* callbacks and holes */
     size_t capacity;
-    bool owes_reset; /* for a pass that only the C stack holds */
+    size_t displaced;          /* passes that only the C stack holds, or held */
+    uintptr_t displacer_frame; /* the highest of the calls that did that */
     ic_registry_pass passes[IC_REGISTRY_KEPT_PASSES];
     ic_allocator allocator;
     ic_registry_entry **oldest; /* by bucket; they follow in the same block */

@@ -8,7 +8,8 @@
  * A flag cannot tell a pass that was cut short from one that is still running
  * around the present call, but a frame address can vouch for the first: a pass
  * whose frame is no higher than the present call's has been unwound. Stacks are
- * taken to grow downwards.
+ * taken to grow downwards. A call that is told to resume takes over a doubtful
+ * pass too, but only once, or each callback of it could nest one level more.
  */
 #include "registry_internal.h"
 
@@ -54,17 +55,6 @@ static ic_registry_pass ic_registry_reset_pass(const ic_registry *registry,
         .last_token = registry->version, .bucket = first, .reset_count = count};
 }
 
-static inline void ic_registry_end_pass(ic_registry *registry)
-{
-    if (IC_UNLIKELY(registry->owes_reset) && registry->head.depth == 1) {
-        registry->owes_reset = false;
-        registry->passes[0] =
-            ic_registry_reset_pass(registry, 0, IC_REGISTRY_MAX_BUCKETS);
-    } else {
-        registry->head.depth--;
-    }
-}
-
 /* Go on with the top pass from `entry`, until it ends or is disturbed. */
 static IC_ALWAYS_INLINE void ic_registry_follow(ic_registry *registry,
                                                 ic_registry_pass *pass,
@@ -90,57 +80,76 @@ static IC_ALWAYS_INLINE void ic_registry_follow(ic_registry *registry,
             return;
         entry = next;
     }
-    ic_registry_end_pass(registry);
+    registry->head.depth--;
     entry->callback(entry->context, entry->bucket, message);
 }
 
-/* Finish, from `frame`, the passes whose frames are no higher than `reach`. */
-static IC_NOINLINE void ic_registry_drain(ic_registry *registry,
-                                          uintptr_t frame, uintptr_t reach)
+/* Push a reset if a longjmp has unwound a call that had displaced a pass. */
+static bool ic_registry_stand_in(ic_registry *registry, uintptr_t frame)
 {
-    while (registry->head.depth > 0) {
+    if (registry->displaced == 0 || frame < registry->displacer_frame)
+        return false;
+    registry->displaced = 0;
+    registry->passes[registry->head.depth++] =
+        ic_registry_reset_pass(registry, 0, IC_REGISTRY_MAX_BUCKETS);
+    return true;
+}
+
+/* Finish the passes above `floor` that are the business of a call at `frame`.
+ */
+static IC_NOINLINE void ic_registry_drain(ic_registry *registry, uint32_t floor,
+                                          uintptr_t frame, bool resumes)
+{
+    while (registry->head.depth > floor ||
+           (floor == 0 && ic_registry_stand_in(registry, frame))) {
         ic_registry_pass *pass = &registry->passes[registry->head.depth - 1];
         const ic_message message = pass->message;
         const ic_registry_entry *entry;
 
-        if (pass->frame > reach)
+        if (pass->frame > frame && (!resumes || pass->taken_over))
             return;
-        /* Tell any call that is still following it. */
-        registry->version++;
+        pass->taken_over |= pass->frame > frame;
         pass->frame = frame;
+        registry->version++; /* for any call that is still following it */
         entry = ic_registry_find_due(registry, pass);
         if (entry == NULL || entry->token > pass->last_token)
-            ic_registry_end_pass(registry);
+            registry->head.depth--;
         else
             ic_registry_follow(registry, pass, entry,
                                pass->reset_count > 0 ? NULL : &message);
     }
 }
 
-/* Run a new pass. If the stack is full, it borrows the top place. */
+static inline void ic_registry_catch_up(ic_registry *registry, uintptr_t frame,
+                                        bool resumes)
+{
+    if (IC_UNLIKELY(registry->head.depth > 0 || registry->displaced > 0))
+        ic_registry_drain(registry, 0, frame, resumes);
+}
+
+/* Run a new pass. If the stack is full, it displaces the top one meanwhile. */
 static IC_NOINLINE void ic_registry_run(ic_registry *registry,
                                         ic_registry_pass pass, uintptr_t frame)
 {
-    const bool is_full = registry->head.depth == IC_REGISTRY_KEPT_PASSES;
-    const bool owed_reset = registry->owes_reset;
-    const ic_registry_pass displaced =
-        registry->passes[IC_REGISTRY_KEPT_PASSES - 1];
+    const uint32_t top = IC_REGISTRY_KEPT_PASSES - 1;
 
-    registry->owes_reset |= is_full;
-    registry->head.depth += !is_full;
-    registry->passes[registry->head.depth - 1] = pass;
-    ic_registry_drain(registry, frame, frame);
-    if (is_full) {
-        registry->passes[registry->head.depth++] = displaced;
-        registry->owes_reset &= owed_reset;
-        ic_registry_drain(registry, frame, frame);
+    if (registry->head.depth > top) {
+        const ic_registry_pass displaced = registry->passes[top];
+
+        if (registry->displaced++ == 0 || frame > registry->displacer_frame)
+            registry->displacer_frame = frame;
+        registry->passes[top] = pass;
+        ic_registry_drain(registry, top, frame, false);
+        registry->displaced--;
+        pass = displaced;
     }
+    registry->passes[registry->head.depth++] = pass;
+    ic_registry_drain(registry, 0, frame, false);
 }
 
 void ic_registry_resume(ic_registry *registry)
 {
-    if (registry->head.depth > 0)
-        ic_registry_drain(registry, IC_FRAME(), UINTPTR_MAX);
+    ic_registry_catch_up(registry, IC_FRAME(), true);
 }
 
 void ic_internal_registry_deliver(ic_registry *registry, uint32_t bucket,
@@ -165,8 +174,7 @@ void ic_internal_registry_deliver(ic_registry *registry, uint32_t bucket,
                                .message = message};
     ic_registry_follow(registry, pass,
                        ic_registry_internal_buckets(registry)[bucket], &heard);
-    if (IC_UNLIKELY(registry->head.depth > 0))
-        ic_registry_drain(registry, IC_FRAME(), IC_FRAME());
+    ic_registry_catch_up(registry, IC_FRAME(), false);
 }
 
 void ic_registry_reset_range(ic_registry *registry, uint32_t first,
@@ -255,6 +263,5 @@ void ic_registry_dispatch_batch(ic_registry *registry,
         if (heard == 0)
             *next = first + length;
     }
-    if (IC_UNLIKELY(registry->head.depth > 0))
-        ic_registry_drain(registry, IC_FRAME(), IC_FRAME());
+    ic_registry_catch_up(registry, IC_FRAME(), false);
 }

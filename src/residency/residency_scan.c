@@ -11,6 +11,9 @@
 /* With more, so many cells agree by chance that the plain scan is as fast. */
 #define IC_RESIDENCY_MAX_ENTRIES 4096
 
+/* The most that one search lists. */
+#define IC_RESIDENCY_CANDIDATES 256
+
 void ic_residency_prepare(const ic_residency *view, const ic_dropset *set,
                           ic_residency_query *result)
 {
@@ -54,21 +57,29 @@ ic_status ic_residency_scan(const ic_residency_query *query,
     if (query->internal_key_count == 0)
         return ic_dropset_scan(set, pool, cursor, ids, capacity, found);
 
-    while (cursor->next < cursor->end && *found < capacity) {
+    /* Rejected candidates widen the search, lest little room make it crawl. */
+    for (size_t room = capacity;
+         cursor->next < cursor->end && *found < capacity; room *= 2) {
+        uint32_t candidates[IC_RESIDENCY_CANDIDATES];
         ic_residency_search search = {.query = query,
                                       .next = cursor->next,
                                       .end = cursor->end,
-                                      .ids = ids + *found,
-                                      .room = capacity - *found};
+                                      .ids = candidates};
+        size_t matches, kept;
 
+        search.room = room = ic_lesser(room, IC_RESIDENCY_CANDIDATES);
         if (query->internal_signature_count != 0)
             ic_internal_residency_search_regions(&search);
         else
             ic_internal_residency_search(&search);
-        cursor->next = search.next;
-        cursor->visited += search.count;
-        *found += ic_internal_dropset_keep_matches(set, pool, search.ids,
+        matches = ic_internal_dropset_keep_matches(set, pool, candidates,
                                                    search.count);
+        kept = ic_lesser(matches, capacity - *found);
+        memcpy(ids + *found, candidates, kept * sizeof *ids);
+        *found += kept;
+
+        cursor->visited += search.count;
+        cursor->next = kept < matches ? candidates[kept] : search.next;
     }
     return IC_OK;
 }

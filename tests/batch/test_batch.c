@@ -304,6 +304,9 @@ static void expect_few_probes(unsigned field, uint64_t stride)
                               .database = field == 1 ? (uint32_t)key : 0,
                               .value = field == 2 ? key : 0};
 
+        if (field == 3) /* the high bits of two fields at once */
+            message = (ic_message){.database = (uint32_t)key << 27,
+                                   .value = key / 32 << 59};
         assert_ok(ic_batch_add(hashed, message));
     }
     assert_int_equal(ic_batch_count(hashed), 1024);
@@ -317,6 +320,7 @@ static void every_field_and_stride_spreads_messages(void **state)
     expect_few_probes(0, 1 << 6);
     expect_few_probes(1, 1 << 14);
     expect_few_probes(2, 1);
+    expect_few_probes(3, 1);
     expect_few_probes(2, UINT64_C(1) << 54);
     expect_few_probes(2, 2039); /* the prime that the table divides by */
 }

@@ -569,6 +569,23 @@ static void a_heap_beyond_the_cache_drains_in_order(void **state)
     heap_finish(heap);
 }
 
+static void among_ties_a_pop_takes_what_a_peek_showed(void **state)
+{
+    (void)state;
+    for (uint64_t count = 1; count < 200; count++) {
+        ic_heap *heap = heap_new((ic_heap_options){0});
+        ic_heap_entry shown, popped;
+
+        for (uint64_t i = 0; i < count; i++)
+            heap_put(heap, 0, i == 0 || i == count - 1);
+        assert_ok(ic_heap_peek(heap, &shown));
+        assert_ok(ic_heap_at(heap, 0, &popped));
+        assert_ok(ic_heap_pop(heap, &popped));
+        assert_int_equal(popped.handle, shown.handle);
+        heap_finish(heap);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -596,6 +613,7 @@ int main(void)
         cmocka_unit_test(a_build_costs_about_what_inserting_does),
         cmocka_unit_test(raises_follow_an_entry_that_moves),
         cmocka_unit_test(a_heap_beyond_the_cache_drains_in_order),
+        cmocka_unit_test(among_ties_a_pop_takes_what_a_peek_showed),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

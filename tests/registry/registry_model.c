@@ -1,7 +1,8 @@
 /*
  * The model is a list of every registration ever made. Each callback checks
  * that it is the one due, and then performs operations of its own, or throws.
- * Whoever catches that resumes.
+ * Whoever catches that resumes. No resumption nests in another, since what that
+ * does depends on the sizes of stack frames.
  */
 #include "registry/registry_model.h"
 
@@ -49,6 +50,7 @@ typedef struct pass {
 typedef struct call {
     stream *stream; /* for a batch dispatch */
     size_t floor;   /* it leaves this many passes to the calls around it */
+    bool resumes;
     jmp_buf landing;
 } call;
 
@@ -62,7 +64,7 @@ typedef struct world {
     size_t reserved;
     ic_registry_route routes[ROUTES];
     ic_registry_routing routings[3];
-    pass passes[MAX_NESTING];
+    pass passes[IC_REGISTRY_KEPT_PASSES];
     size_t open;
     call calls[MAX_NESTING];
     stream streams[MAX_NESTING];
@@ -102,7 +104,7 @@ static uint32_t route(const ic_registry_routing *routing,
 
 static void open_pass(world *w, pass p)
 {
-    REQUIRE(w->open < MAX_NESTING);
+    REQUIRE(w->open < IC_REGISTRY_KEPT_PASSES);
     p.made_before = w->made;
     w->passes[w->open++] = p;
 }
@@ -155,6 +157,16 @@ static void unregister(world *w, registration *r)
     r->live = false;
 }
 
+/* How many of the calls under way are not nested in one that resumes. */
+static size_t free_to_resume(const world *w)
+{
+    size_t count = 1;
+
+    while (count < w->nesting && !w->calls[count - 1].resumes)
+        count++;
+    return count;
+}
+
 static void hear(void *context, uint32_t bucket, const ic_message *message)
 {
     registration *self = context;
@@ -169,7 +181,8 @@ static void hear(void *context, uint32_t bucket, const ic_message *message)
 
     switch (choose_below(w->source, 32)) {
     case 1:
-        longjmp(w->calls[choose_below(w->source, w->nesting)].landing, 1);
+        longjmp(w->calls[choose_below(w->source, free_to_resume(w))].landing,
+                1);
     case 2:
         unregister(w, self);
         /* FALLTHROUGH */
@@ -186,11 +199,12 @@ static void hear(void *context, uint32_t bucket, const ic_message *message)
 }
 
 /* Dispatch the call's stream, or without one only resume. */
-static void go_on(world *w, call *c)
+static __attribute__((noinline)) void go_on(world *w, call *c)
 {
     stream *s = c->stream;
 
-    if (s == NULL || s->cursor > 0)
+    c->resumes = s == NULL || s->cursor > 0;
+    if (c->resumes)
         c->floor = 0;
     if (s == NULL)
         ic_registry_resume(w->registry);
@@ -217,14 +231,17 @@ static void fill_stream(world *w, stream *s)
     }
     s->routing = routing < 3 ? &w->routings[routing] : NULL;
     s->has_cursor = choose_bool(w->source);
-    s->cursor = s->has_cursor ? choose_below(w->source, 3) : 0;
+    s->cursor = s->has_cursor && free_to_resume(w) == w->nesting
+                    ? choose_below(w->source, 3)
+                    : 0;
     s->expected_cursor = s->cursor;
     s->asked = s->cursor;
 }
 
 static void begin(world *w, call *c)
 {
-    stream *outer = w->nesting > 1 ? c[-1].stream : NULL;
+    stream *outer =
+        w->nesting > 1 && free_to_resume(w) == w->nesting ? c[-1].stream : NULL;
     pass p = {.first_bucket = (uint32_t)choose_below(w->source, BUCKETS + 2),
               .bucket_count = 1};
     uint64_t sort = choose_below(w->source, 5);
@@ -258,7 +275,7 @@ static void dispatch(world *w)
     const size_t nesting = w->nesting + 1;
     call *const c = &w->calls[w->nesting];
 
-    if (nesting > MAX_NESTING)
+    if (nesting > MAX_NESTING || w->open == IC_REGISTRY_KEPT_PASSES)
         return;
     *c = (call){.floor = w->open};
     w->nesting = nesting;

@@ -343,6 +343,17 @@ static void descend(listener *self)
     dispatch_to_2(self);
 }
 
+/* X so many times more than the passes kept, then Y likewise, then `rest`. */
+static void expect_descent(size_t more_x, size_t more_y, const char *rest)
+{
+    size_t x = strspn(calls, "X"), y = strspn(calls + x, "Y");
+
+    assert_int_equal(x, IC_REGISTRY_KEPT_PASSES + more_x);
+    assert_int_equal(y, IC_REGISTRY_KEPT_PASSES + more_y);
+    assert_string_equal(calls + x + y, rest);
+    memset(calls, 0, sizeof calls);
+}
+
 static void do_nothing(listener *self)
 {
     (void)self;
@@ -357,19 +368,119 @@ static void a_reset_stands_in_for_passes_that_cannot_be_kept(void **state)
     levels_left = IC_REGISTRY_KEPT_PASSES + 2;
     at_the_bottom = do_nothing;
     descend(NULL);
-    expect_calls("XXXXXXXXXXYYYYYYYYYY");
+    expect_descent(2, 2, "");
 
     levels_left = IC_REGISTRY_KEPT_PASSES;
     at_the_bottom = throw_out;
     catch_from(descend);
     resume(NULL);
-    expect_calls("XXXXXXXXYYYYYYYY");
+    expect_descent(0, 0, "");
 
     levels_left = IC_REGISTRY_KEPT_PASSES + 2;
     catch_from(descend);
     resume(NULL);
-    expect_calls("XXXXXXXXXXYYYYYYYYXYZ");
+    expect_descent(2, 0, "XYZ");
     expect_dispatch(2, "XY");
+}
+
+static void descend_and_catch(listener *self)
+{
+    jmp_buf outer;
+
+    memcpy(outer, landing, sizeof outer);
+    levels_left = 2;
+    at_the_bottom = throw_out;
+    catch_from(descend);
+    memcpy(landing, outer, sizeof outer);
+    (void)self;
+}
+
+static void only_a_pass_that_is_lost_costs_a_reset(void **state)
+{
+    (void)state;
+    enlist('X', 2);
+    enlist('Y', 2);
+    enlist('Z', 3);
+    levels_left = IC_REGISTRY_KEPT_PASSES + 1;
+    at_the_bottom = resume;
+    descend(NULL);
+    expect_descent(1, 1, "");
+
+    for (int i = 0; i < IC_REGISTRY_KEPT_PASSES; i++) {
+        listeners['X'].action = throw_out;
+        catch_from(dispatch_to_2);
+    }
+    catch_from(dispatch_to_2);
+    expect_descent(1, 1, "");
+
+    /* Caught within a pass that has itself displaced another. */
+    levels_left = IC_REGISTRY_KEPT_PASSES + 1;
+    at_the_bottom = descend_and_catch;
+    descend(NULL);
+    expect_descent(3, 1, "XYZ");
+}
+
+static void dispatch_to_2_and_catch(listener *self)
+{
+    (void)self;
+    catch_from(dispatch_to_2);
+}
+
+static void resume_and_throw_within_2(listener *self)
+{
+    resume(self);
+    listeners['X'].action = throw_out;
+    dispatch_to_2_and_catch(self);
+}
+
+static void dispatch_to_3(listener *self)
+{
+    (void)self;
+    ic_registry_dispatch(registry, 3, any_message);
+}
+
+static void a_pass_finishes_what_a_callback_of_its_caught(void **state)
+{
+    (void)state;
+    enlist('A', 1)->action = dispatch_to_2_and_catch;
+    enlist('B', 1);
+    enlist('X', 2)->action = throw_out;
+    enlist('Y', 2);
+    expect_dispatch(1, "AXYB");
+    listeners['A'].action = resume_and_throw_within_2;
+    expect_dispatch(1, "ABXY");
+
+    /* A lone callback's dispatch catches up too. */
+    enlist('Z', 3);
+    listeners['X'].action = throw_out;
+    catch_from(dispatch_to_2);
+    catch_from(dispatch_to_3);
+    expect_calls("XZY");
+}
+
+static size_t nesting, deepest;
+
+static void resume_at_once(void *context, uint32_t bucket,
+                           const ic_message *message)
+{
+    (void)bucket;
+    (void)message;
+    ++*(size_t *)context;
+    if (++nesting > deepest)
+        deepest = nesting;
+    ic_registry_resume(registry);
+    nesting--;
+}
+
+static void a_crowd_that_resumes_keeps_a_flat_stack(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 1000; i++)
+        assert_ok(
+            ic_registry_register(registry, 1, resume_at_once, &cursor, NULL));
+    ic_registry_dispatch(registry, 1, any_message);
+    assert_int_equal(cursor, 1000);
+    assert_int_equal(deepest, 2);
 }
 
 static void another_registrys_token_is_refused(void **state)
@@ -617,6 +728,9 @@ int main(void)
         registry_test(a_reset_resumes_too),
         registry_test(a_later_dispatch_finishes_what_nobody_resumed),
         registry_test(a_reset_stands_in_for_passes_that_cannot_be_kept),
+        registry_test(only_a_pass_that_is_lost_costs_a_reset),
+        registry_test(a_pass_finishes_what_a_callback_of_its_caught),
+        registry_test(a_crowd_that_resumes_keeps_a_flat_stack),
         registry_test(another_registrys_token_is_refused),
         registry_test(a_nested_batch_drains_the_outer_one),
         registry_test(a_batch_is_routed_and_filtered),

@@ -186,12 +186,41 @@ static void the_summary_spares_most_of_a_search_if_it_is_tidied(void **state)
     indexed_pool_destroy(&indexed);
 }
 
+/* Every page of one relation is a candidate, and lies before the cutoff. */
+static uint64_t rejecting_all(size_t room)
+{
+    static uint32_t ids[1024];
+    indexed_pool indexed = full_pool(STRIP, 1);
+    naive_set *set = naive_set_create(1, 0);
+    ic_relation relation = page_of(0).relation;
+    ic_buffer_cursor cursor = {.end = STRIP};
+    ic_residency_query query;
+    size_t found;
+
+    assert_ok(ic_dropset_add_cutoff(set->real, &relation, 0, UINT32_MAX));
+    ic_residency_prepare(&indexed.view, set->real, &query);
+    steps_restart();
+    assert_ok(ic_residency_scan(&query, &indexed.pool.layout, &cursor, ids,
+                                room, &found));
+    assert_int_equal(cursor.visited, STRIP);
+    naive_set_destroy(set);
+    return finish(&indexed);
+}
+
+static void little_room_for_ids_does_not_slow_a_scan(void **state)
+{
+    (void)state;
+    with_summary = true;
+    assert_in_range(rejecting_all(1), 1, rejecting_all(1024) * 11 / 10);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(costs_hold_with_and_without_a_summary),
         cmocka_unit_test(tidying_follows_the_buffers_replaced),
         cmocka_unit_test(the_summary_spares_most_of_a_search_if_it_is_tidied),
+        cmocka_unit_test(little_room_for_ids_does_not_slow_a_scan),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

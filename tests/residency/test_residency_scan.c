@@ -172,7 +172,8 @@ static void candidates_that_do_not_match_are_left_out(void **state)
         assert_int_equal(
             naive_scan(set, &query, &indexed.pool, &cursor, capacities[c]),
             300);
-        assert_int_equal(cursor.visited, COUNT);
+        /* Candidates for which there is no room are examined again. */
+        assert_in_range(cursor.visited, COUNT, 2 * COUNT);
     }
     naive_set_destroy(set);
     indexed_pool_destroy(&indexed);

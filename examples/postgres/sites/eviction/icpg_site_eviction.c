@@ -131,10 +131,12 @@ static void check_size(icpg_eviction_scan *scan, TransactionId xid,
     ic_heap_entry indexed = {.priority = 0};
 
     ic_heap_find(scan->index->heap, handle, &indexed);
-    if (size == indexed.priority && size <= scan->candidate.priority &&
-        (xid != candidate_xid(scan) || handle == scan->candidate.handle))
+    if (size != indexed.priority || size > scan->candidate.priority)
+        ICPG_SITE_MISS(&icpg_eviction_site, "the size of transaction %u", xid);
+    else if (xid != candidate_xid(scan) || handle == scan->candidate.handle)
         return;
-    ICPG_SITE_MISS(&icpg_eviction_site, "the size of transaction %u", xid);
+    /* A miss, or else the candidate is left over from an earlier use of its
+     * xid. */
     distrust_index(scan);
 }
 

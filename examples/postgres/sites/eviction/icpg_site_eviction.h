@@ -6,11 +6,12 @@
  * and the server's loop is shown only the best.
  *
  * - The heap holds no pointers. A candidate is looked up in the server's table,
- *   so one that has ended is skipped. Each ReorderBufferTXN ends in its handle.
+ *   so one that has ended is skipped. Its handle is the last field of a
+ * ReorderBufferTXN.
  * - It is built by the first scan, as the server's loop passes each
  *   transaction. Decoding that never spills pays one test for each change.
- * - The hooks never throw, so error cleanup may run
- *   them. If memory runs out, the next scan builds the heap again.
+ * - The hooks never throw, so error cleanup may run them. If memory runs out,
+ *   the next scan builds the heap again.
  * - The cross-check compares every transaction's size with the heap's, and
  *   with the candidate's.
  * - Among transactions of equal size, the choice may differ from the scan's.
