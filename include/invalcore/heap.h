@@ -98,32 +98,13 @@ typedef struct ic_heap_stats {
 
 /** @cond INTERNAL */
 
-typedef struct ic_heap_internal_record {
-    ic_heap_handle handle; /* 0 in a free slot */
-    void *data;
-} ic_heap_internal_record;
+#define IC_HEAP_INTERNAL_CELLS 128
 
-/* The start of every heap: what ic_heap_add() needs in order to be inline. */
-typedef struct ic_heap_internal_head {
-    ic_heap_internal_record *records; /* by slot, from 1 to `used_slots` */
-    uint32_t *positions;              /* by slot */
-    uint64_t *ranks;                  /* by position */
-    size_t used_slots;
-    size_t ordered;        /* the size of the tree; the tail follows it */
-    uint64_t flip;         /* a rank XOR its priority: all ones in a min-heap */
-    ic_heap_handle raised; /* the entry of the tail that was raised last */
-    uint64_t *raised_rank; /* its rank, or NULL */
-} ic_heap_internal_head;
-
-/* Whether the entry is in the slot that its handle was issued for. */
-static inline bool
-ic_heap_internal_is_at_home(const ic_heap_internal_head *head,
-                            ic_heap_handle handle)
-{
-    size_t slot = (size_t)(handle & IC_HEAP_MAX_ENTRIES);
-
-    return slot - 1 < head->used_slots && head->records[slot].handle == handle;
-}
+/* The start of every heap: a cache of ranks, so that adding can be inline. */
+typedef struct ic_heap_internal_cache {
+    uint64_t ranks[IC_HEAP_INTERNAL_CELLS];
+    ic_heap_handle handles[IC_HEAP_INTERNAL_CELLS];
+} ic_heap_internal_cache;
 
 IC_API ic_status ic_internal_heap_add(ic_heap *heap, ic_heap_handle handle,
                                       uint64_t amount);
@@ -213,8 +194,7 @@ IC_API ic_heap_stats ic_heap_get_stats(const ic_heap *heap);
 /** @}
  * @name Reading the order
  * Each of these may first sift the waiting entries, of which there are at most
- * 128. The costs given charge that work to the calls
- * that put it off.
+ * 128. The costs given charge that work to the calls that put it off.
  * @{ */
 
 /**
@@ -433,24 +413,15 @@ IC_API double ic_heap_priority_to_double(uint64_t priority);
 IC_INLINE ic_status ic_heap_add(ic_heap *heap, ic_heap_handle handle,
                                 uint64_t amount)
 {
-    ic_heap_internal_head *head = (ic_heap_internal_head *)(void *)heap;
-    uint64_t *rank = head->raised_rank;
+    ic_heap_internal_cache *cache = (ic_heap_internal_cache *)(void *)heap;
+    size_t cell = (size_t)(handle % IC_HEAP_INTERNAL_CELLS);
 
-    /* For a waiting entry of a max-heap, a call would be most of the cost. */
-    if (handle != head->raised || rank == NULL) {
-        size_t slot = (size_t)(handle & IC_HEAP_MAX_ENTRIES);
-
-        if (IC_INTERNAL_UNLIKELY(!ic_heap_internal_is_at_home(head, handle) ||
-                                 head->positions[slot] < head->ordered ||
-                                 head->flip != 0))
-            return ic_internal_heap_add(heap, handle, amount);
-        head->raised = handle;
-        head->raised_rank = rank = &head->ranks[head->positions[slot]];
+    if (IC_INTERNAL_LIKELY(cache->handles[cell] == handle &&
+                           cache->ranks[cell] + amount >= amount)) {
+        cache->ranks[cell] += amount;
+        return IC_OK;
     }
-    if (IC_INTERNAL_UNLIKELY(*rank + amount < amount))
-        return IC_OVERFLOW;
-    *rank += amount;
-    return IC_OK;
+    return ic_internal_heap_add(heap, handle, amount);
 }
 
 #ifdef __cplusplus

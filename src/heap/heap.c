@@ -17,12 +17,12 @@
  * the first `ordered` positions form a tree, and a new entry waits after them
  * until a call needs the order. A heap of a few entries is all tail, and is
  * scanned. With a comparator there is no tail, since what it looks at could
- * change while an entry waited. A transaction's changes come in runs, so
- * ic_heap_add() remembers where in the tail it was last.
+ * change while an entry waited. The tail's ranks may be cached: heap_cache.h.
  *
  * Invariants, which heap_check.c audits:
  * - `slots` holds each used slot once; `positions` is its inverse for entries.
  * - No entry of the tree is better than its parent.
+ * - Only entries of the tail are cached.
  * - Every current handle and every key leads to its entry's slot.
  *
  * Alternatives, which bench/heap keeps as contenders.  A pairing heap, as in
@@ -51,10 +51,11 @@ static IC_ALWAYS_INLINE ic_status ic_heap_admit(ic_heap *heap, bool keyed,
                                                 void *data,
                                                 ic_heap_handle *handle)
 {
-    const bool tail_is_full =
-        heap->count - heap->head.ordered == heap->longest_tail;
+    const bool tail_is_full = heap->count - heap->ordered == heap->longest_tail;
     ic_heap_handle issued = ic_heap_append(heap, keyed, key, priority, data);
 
+    if (heap->cache_in_use)
+        ic_heap_cache(heap, issued, priority);
     if (handle != NULL)
         *handle = issued;
     return tail_is_full ? ic_internal_heap_order(heap, heap->count) : IC_OK;
@@ -111,14 +112,14 @@ ic_status ic_heap_insert_by_key(ic_heap *heap, uint64_t key, uint64_t priority,
 static inline ic_status ic_heap_copy_out(const ic_heap *heap, uint32_t slot,
                                          ic_heap_entry *entry)
 {
-    ic_heap_describe(heap, heap->head.positions[slot], entry);
+    ic_heap_describe(heap, heap->positions[slot], entry);
     return IC_OK;
 }
 
 static inline ic_status ic_heap_settle(ic_heap *heap, size_t position)
 {
-    return position < heap->head.ordered ? ic_internal_heap_sift(heap, position)
-                                         : IC_OK;
+    return position < heap->ordered ? ic_internal_heap_sift(heap, position)
+                                    : IC_OK;
 }
 
 static IC_ALWAYS_INLINE ic_status ic_heap_change_slot(ic_heap *heap,
@@ -126,8 +127,10 @@ static IC_ALWAYS_INLINE ic_status ic_heap_change_slot(ic_heap *heap,
                                                       ic_heap_change change,
                                                       uint64_t operand)
 {
-    size_t position = heap->head.positions[slot];
-    uint64_t priority = heap->head.ranks[position] ^ heap->head.flip;
+    size_t position = heap->positions[slot];
+    uint64_t *rank =
+        ic_heap_rank(heap, position, ic_heap_handle_at(heap, slot));
+    uint64_t priority = *rank ^ heap->flip;
 
     if (change == IC_HEAP_ADD && priority + operand < operand)
         return IC_OVERFLOW;
@@ -136,15 +139,15 @@ static IC_ALWAYS_INLINE ic_status ic_heap_change_slot(ic_heap *heap,
     priority = change == IC_HEAP_ADD        ? priority + operand
                : change == IC_HEAP_SUBTRACT ? priority - operand
                                             : operand;
-    heap->head.ranks[position] = priority ^ heap->head.flip;
+    *rank = priority ^ heap->flip;
     return ic_heap_settle(heap, position);
 }
 
 static ic_status ic_heap_set_slot_data(ic_heap *heap, uint32_t slot, void *data)
 {
-    heap->head.records[slot].data = data;
+    heap->records[slot].data = data;
     return heap->options.compare != NULL
-               ? ic_heap_settle(heap, heap->head.positions[slot])
+               ? ic_heap_settle(heap, heap->positions[slot])
                : IC_OK;
 }
 
@@ -153,9 +156,11 @@ static IC_ALWAYS_INLINE ic_status ic_heap_take_out(ic_heap *heap, bool keyed,
                                                    uint32_t slot,
                                                    ic_heap_entry *removed)
 {
-    const size_t ordered = ic_lesser(heap->head.ordered, heap->count - 1);
+    const size_t ordered = ic_lesser(heap->ordered, heap->count - 1);
 
-    heap->head.ordered = ordered;
+    if (position < ordered)
+        ic_heap_write_back(heap);
+    heap->ordered = ordered;
     if (removed != NULL)
         ic_heap_gather(heap, keyed, position, slot, removed);
     ic_heap_extract(heap, keyed, position, slot);
@@ -214,7 +219,15 @@ ic_status ic_heap_set_priority(ic_heap *heap, ic_heap_handle handle,
 ic_status ic_internal_heap_add(ic_heap *heap, ic_heap_handle handle,
                                uint64_t amount)
 {
-    return ic_heap_change_by_handle(heap, handle, IC_HEAP_ADD, amount);
+    uint32_t slot = ic_heap_slot_of_handle(heap, handle);
+
+    if (slot == IC_NONE)
+        return IC_STALE;
+    if (heap->positions[slot] >= heap->ordered && heap->flip == 0) {
+        heap->cache_in_use = true;
+        ic_heap_cache(heap, handle, heap->ranks[heap->positions[slot]]);
+    }
+    return ic_heap_change_slot(heap, slot, IC_HEAP_ADD, amount);
 }
 
 ic_status ic_heap_subtract(ic_heap *heap, ic_heap_handle handle,
@@ -235,9 +248,9 @@ ic_status ic_heap_remove(ic_heap *heap, ic_heap_handle handle,
 {
     uint32_t slot = ic_heap_slot_of_handle(heap, handle);
 
-    return slot == IC_NONE ? IC_STALE
-                           : ic_heap_remove_at(heap, heap->head.positions[slot],
-                                               slot, removed);
+    return slot == IC_NONE
+               ? IC_STALE
+               : ic_heap_remove_at(heap, heap->positions[slot], slot, removed);
 }
 
 /* By key. */
@@ -303,9 +316,9 @@ ic_status ic_heap_upsert_by_key(ic_heap *heap, uint64_t key, uint64_t priority,
 
     if (slot == IC_NONE)
         return ic_heap_insert_by_key(heap, key, priority, data, handle);
-    heap->head.records[slot].data = data;
+    heap->records[slot].data = data;
     if (handle != NULL)
-        *handle = heap->head.records[slot].handle;
+        *handle = heap->records[slot].handle;
     return ic_heap_change_slot(heap, slot, IC_HEAP_SET, priority);
 }
 
@@ -314,9 +327,9 @@ ic_status ic_heap_remove_by_key(ic_heap *heap, uint64_t key,
 {
     uint32_t slot = ic_heap_slot_of_key(heap, key);
 
-    return slot == IC_NONE ? ic_heap_no_such_key(heap)
-                           : ic_heap_remove_at(heap, heap->head.positions[slot],
-                                               slot, removed);
+    return slot == IC_NONE
+               ? ic_heap_no_such_key(heap)
+               : ic_heap_remove_at(heap, heap->positions[slot], slot, removed);
 }
 
 /* Reading the order. */

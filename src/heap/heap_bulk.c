@@ -41,9 +41,9 @@ void ic_heap_clear(ic_heap *heap)
     while (heap->keys.count != 0)
         ic_heap_extract(heap, true, heap->count - 1,
                         heap->slots[heap->count - 1]);
-    ic_heap_forget_raised(heap);
+    ic_heap_write_back(heap);
     heap->forward_count = 0;
-    heap->count = heap->head.ordered = heap->head.used_slots = 0;
+    heap->count = heap->ordered = heap->used_slots = 0;
 }
 
 size_t ic_heap_remove_if(ic_heap *heap, ic_heap_predicate matches,
@@ -59,7 +59,7 @@ size_t ic_heap_remove_if(ic_heap *heap, ic_heap_predicate matches,
         if (matches(context, &entry)) {
             ic_heap_extract(heap, heap->options.keyed, position,
                             heap->slots[position]);
-            heap->head.ordered = ic_lesser(heap->head.ordered, position);
+            heap->ordered = ic_lesser(heap->ordered, position);
         }
     }
     if (heap->count != before)
@@ -70,12 +70,26 @@ size_t ic_heap_remove_if(ic_heap *heap, ic_heap_predicate matches,
 void ic_heap_reorder(ic_heap *heap, ic_heap_prioritizer priority_of,
                      void *context)
 {
+    ic_heap_write_back(heap);
     for (size_t i = 0; priority_of != NULL && i < heap->count; i++) {
         ic_heap_entry entry;
 
         ic_heap_describe(heap, i, &entry);
-        heap->head.ranks[i] = priority_of(context, &entry) ^ heap->head.flip;
+        heap->ranks[i] = priority_of(context, &entry) ^ heap->flip;
     }
-    heap->head.ordered = 0;
+    heap->ordered = 0;
     ic_internal_heap_heapify(heap);
+}
+
+void ic_internal_heap_write_back(ic_heap *heap)
+{
+    for (size_t position = heap->ordered; position < heap->count; position++) {
+        ic_heap_handle handle = ic_heap_handle_at(heap, heap->slots[position]);
+
+        if (ic_heap_is_cached(heap, handle)) {
+            heap->ranks[position] = heap->cache.ranks[ic_heap_cell(handle)];
+            ic_heap_vacate_cell(heap, handle);
+        }
+    }
+    heap->cache_in_use = false;
 }

@@ -5,31 +5,23 @@ static bool ic_heap_is_live(const void *object, uint32_t slot)
 {
     const ic_heap *heap = object;
 
-    return slot - 1 < heap->head.used_slots &&
-           ic_heap_handle_at(heap, slot) != 0;
+    return slot - 1 < heap->used_slots && ic_heap_handle_at(heap, slot) != 0;
 }
 
 static const char *ic_heap_check_slots(const ic_heap *heap)
 {
-    const ic_heap_internal_head *head = &heap->head;
     uint64_t digest = 0; /* of `slots`, less that of the numbers from 1 */
-    uint32_t raised = (uint32_t)(head->raised % IC_HEAP_SERIAL_STEP);
 
-    for (size_t i = 0; i < head->used_slots; i++) {
+    for (size_t i = 0; i < heap->used_slots; i++) {
         uint32_t slot = heap->slots[i];
 
         if (i < heap->count &&
-            (!ic_heap_is_live(heap, slot) || head->positions[slot] != i))
+            (!ic_heap_is_live(heap, slot) || heap->positions[slot] != i))
             return "a position and its slot disagree";
         if (i >= heap->count && ic_heap_is_live(heap, slot))
             return "a free slot has a handle";
         digest += ic_hash(0, slot) - ic_hash(0, i + 1);
     }
-    if (head->raised_rank != NULL &&
-        (!ic_heap_internal_is_at_home(head, head->raised) ||
-         head->positions[raised] < head->ordered ||
-         head->raised_rank != &head->ranks[head->positions[raised]]))
-        return "the entry raised last has moved";
     return digest != 0 ? "a slot is lost, or listed twice" : NULL;
 }
 
@@ -38,7 +30,7 @@ static const char *ic_heap_check_forwards(const ic_heap *heap)
     size_t filled = 0;
 
     for (size_t i = 0; i < heap->forward_count; i++) {
-        if (heap->forwards[i] > heap->head.used_slots)
+        if (heap->forwards[i] > heap->used_slots)
             return "a forward leads beyond the slots";
         filled += heap->forwards[i] != IC_NONE;
     }
@@ -48,6 +40,15 @@ static const char *ic_heap_check_forwards(const ic_heap *heap)
 
 static const char *ic_heap_check_entries(const ic_heap *heap)
 {
+    for (size_t cell = 0; cell < IC_HEAP_INTERNAL_CELLS; cell++) {
+        ic_heap_handle handle = heap->cache.handles[cell];
+        uint32_t slot = ic_heap_slot_of_handle(heap, handle);
+
+        if (ic_heap_cell(handle) == cell &&
+            (!heap->cache_in_use || slot == IC_NONE ||
+             heap->positions[slot] < heap->ordered))
+            return "a cell belongs to no entry of the tail";
+    }
     for (size_t i = 0; i < heap->count; i++) {
         ic_heap_entry entry;
 
@@ -57,7 +58,7 @@ static const char *ic_heap_check_entries(const ic_heap *heap)
         if (heap->options.keyed &&
             ic_heap_slot_of_key(heap, entry.key) != heap->slots[i])
             return "a key does not lead to its entry";
-        if (i > 0 && i < heap->head.ordered &&
+        if (i > 0 && i < heap->ordered &&
             ic_internal_heap_precedes(heap, i, ic_heap_parent(heap, i)))
             return "an entry is better than its parent";
     }
@@ -69,9 +70,8 @@ const char *ic_heap_check(const ic_heap *heap)
     ic_members keys = ic_heap_keys(heap);
     const char *fault;
 
-    if (heap->head.used_slots > heap->capacity ||
-        heap->count > heap->head.used_slots ||
-        heap->count - heap->head.ordered > heap->longest_tail)
+    if (heap->used_slots > heap->capacity || heap->count > heap->used_slots ||
+        heap->count - heap->ordered > heap->longest_tail)
         return "a count is out of range";
     /* Each audit relies on those before it. */
     fault = ic_heap_check_slots(heap);

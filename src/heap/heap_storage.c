@@ -3,8 +3,7 @@
  * is one allocation, made before anything changes.
  */
 #include "../base/growth.h"
-#include "../base/hash.h"
-#include "heap_internal.h"
+#include "heap_slots.h"
 
 #define IC_HEAP_CACHE_LINE 64
 #define IC_HEAP_MOST_SPARSE_BUCKETS 8192
@@ -26,13 +25,14 @@ ic_status ic_heap_create(const ic_heap_options *options, ic_heap **result)
         return IC_NO_MEMORY;
     chosen.seed = ic_choose_seed(chosen.seed, heap);
     *heap = (ic_heap){
-        .head.flip = chosen.order == IC_HEAP_SMALLEST_FIRST ? UINT64_MAX : 0,
+        .flip = chosen.order == IC_HEAP_SMALLEST_FIRST ? UINT64_MAX : 0,
         .longest_tail = chosen.compare == NULL ? IC_HEAP_LONGEST_TAIL : 0,
         .serial = ic_choose_origin(heap) * IC_HEAP_SERIAL_STEP,
         .arity_bits = ic_lowest_bit(chosen.arity),
         .keys = ic_internal_table_empty(chosen.seed),
 
         .options = chosen};
+    ic_heap_vacate_cell(heap, 0); /* for the others, 0 will do */
     *result = heap;
     return IC_OK;
 }
@@ -92,9 +92,9 @@ static bool ic_heap_allocate(ic_heap *heap, size_t capacity, size_t forwards)
     heap->forward_count = forwards;
     /* Start the root's children on a cache line, and no family straddles. */
     cursor += (0 - (uintptr_t)(cursor + sizeof(uint64_t))) % IC_HEAP_CACHE_LINE;
-    heap->head.ranks = ic_heap_carve(&cursor, slots, sizeof(uint64_t));
-    heap->head.records = ic_heap_carve(&cursor, slots, sizeof(ic_heap_record));
-    heap->head.positions = ic_heap_carve(&cursor, slots, sizeof(uint32_t));
+    heap->ranks = ic_heap_carve(&cursor, slots, sizeof(uint64_t));
+    heap->records = ic_heap_carve(&cursor, slots, sizeof(ic_heap_record));
+    heap->positions = ic_heap_carve(&cursor, slots, sizeof(uint32_t));
     heap->slots = ic_heap_carve(&cursor, slots, sizeof(uint32_t));
     heap->chained = ic_heap_carve(&cursor, keys, sizeof(ic_heap_chained));
     heap->frontier = ic_heap_carve(&cursor, frontier, sizeof(uint32_t));
@@ -109,13 +109,12 @@ static bool ic_heap_allocate(ic_heap *heap, size_t capacity, size_t forwards)
 /* Copy the first `used_slots` of every array to another block. */
 static void ic_heap_copy(ic_heap *to, const ic_heap *from)
 {
-    size_t length = to->head.used_slots + 1;
+    size_t length = to->used_slots + 1;
 
-    memcpy(to->head.ranks, from->head.ranks, length * sizeof(uint64_t));
+    memcpy(to->ranks, from->ranks, length * sizeof(uint64_t));
     memcpy(to->slots, from->slots, length * sizeof(uint32_t));
-    memcpy(to->head.records, from->head.records,
-           length * sizeof(ic_heap_record));
-    memcpy(to->head.positions, from->head.positions, length * sizeof(uint32_t));
+    memcpy(to->records, from->records, length * sizeof(ic_heap_record));
+    memcpy(to->positions, from->positions, length * sizeof(uint32_t));
     if (to->options.keyed)
         memcpy(to->chained, from->chained, length * sizeof(ic_heap_chained));
 }
@@ -123,15 +122,14 @@ static void ic_heap_copy(ic_heap *to, const ic_heap *from)
 /* Enter the keys in `moved`, and let it replace `heap`. */
 static void ic_heap_adopt(ic_heap *heap, ic_heap *moved)
 {
-    for (uint32_t slot = 1;
-         moved->options.keyed && slot <= moved->head.used_slots; slot++)
+    for (uint32_t slot = 1; moved->options.keyed && slot <= moved->used_slots;
+         slot++)
         if (ic_heap_handle_at(moved, slot) != 0)
             ic_table_insert(&moved->keys, ic_heap_keys(moved), slot,
                             &moved->chained[slot].next,
                             ic_heap_key(moved->chained, slot));
     ic_release(&heap->options.allocator, heap->block, heap->block_size, 1);
     *heap = *moved;
-    ic_heap_forget_raised(heap);
 }
 
 ic_status ic_heap_reserve(ic_heap *heap, size_t count)
@@ -178,10 +176,10 @@ static void ic_heap_pack(ic_heap *to, const ic_heap *from)
         if (slot > from->count) {
             while (ic_heap_handle_at(to, vacant) != 0)
                 vacant++;
-            to->head.records[vacant] = from->head.records[slot];
+            to->records[vacant] = from->records[slot];
             if (to->options.keyed)
                 to->chained[vacant] = from->chained[slot];
-            ic_heap_store(to, position, from->head.ranks[position], vacant);
+            ic_heap_store(to, position, from->ranks[position], vacant);
         }
         if (ic_heap_needs_forward(from, position))
             *ic_heap_forward_link(to, handle) = to->slots[position];
@@ -197,7 +195,7 @@ ic_status ic_heap_shrink(ic_heap *heap)
         return IC_OK;
     for (size_t position = 0; position < heap->count; position++)
         away += ic_heap_needs_forward(heap, position);
-    packed.head.used_slots = heap->count;
+    packed.used_slots = heap->count;
     if (heap->count == 0) {
         packed.block = NULL;
         packed.block_size = packed.capacity = packed.forward_count = 0;

@@ -14,7 +14,7 @@ bool ic_internal_heap_precedes(const ic_heap *heap, size_t position,
     int order;
 
     if (options->compare == NULL)
-        return heap->head.ranks[position] > heap->head.ranks[other];
+        return heap->ranks[position] > heap->ranks[other];
     ic_heap_describe(heap, position, &a);
     ic_heap_describe(heap, other, &b);
     order = options->compare(options->compare_context, &a, &b);
@@ -24,10 +24,10 @@ bool ic_internal_heap_precedes(const ic_heap *heap, size_t position,
 
 static void ic_heap_swap(ic_heap *heap, size_t a, size_t b)
 {
-    uint64_t rank = heap->head.ranks[a];
+    uint64_t rank = heap->ranks[a];
     uint32_t slot = heap->slots[a];
 
-    ic_heap_store(heap, a, heap->head.ranks[b], heap->slots[b]);
+    ic_heap_store(heap, a, heap->ranks[b], heap->slots[b]);
     ic_heap_store(heap, b, rank, slot);
 }
 
@@ -48,7 +48,7 @@ static IC_NOINLINE void ic_heap_sift_down_by_comparator(ic_heap *heap,
 {
     for (size_t best = position;; position = best) {
         size_t child = ic_heap_first_child(heap, position);
-        size_t end = ic_lesser(child + heap->options.arity, heap->head.ordered);
+        size_t end = ic_lesser(child + heap->options.arity, heap->ordered);
 
         for (; child < end; child++)
             if (ic_internal_heap_precedes(heap, child, best))
@@ -62,7 +62,7 @@ static IC_NOINLINE void ic_heap_sift_down_by_comparator(ic_heap *heap,
 /* Whether the entry moved. */
 static IC_ALWAYS_INLINE bool ic_heap_sift_up(ic_heap *heap, size_t position)
 {
-    const uint64_t *ranks = heap->head.ranks;
+    const uint64_t *ranks = heap->ranks;
     uint64_t rank = ranks[position];
     uint32_t slot;
 
@@ -90,14 +90,14 @@ ic_heap_prefetch_below(const ic_heap *heap, size_t first_child, size_t arity)
     IC_PREFETCH(&heap->slots[first_child]);
     if (first >= IC_HEAP_CACHED_ENTRIES && first + arity * arity <= heap->count)
         for (size_t i = 0; i < arity * arity; i += IC_HEAP_MAX_ARITY)
-            IC_PREFETCH(&heap->head.ranks[first + i]);
+            IC_PREFETCH(&heap->ranks[first + i]);
 }
 
 static IC_ALWAYS_INLINE void
 ic_heap_sift_down_by_rank(ic_heap *heap, size_t position, size_t arity)
 {
-    const uint64_t *ranks = heap->head.ranks;
-    const size_t size = heap->head.ordered;
+    const uint64_t *ranks = heap->ranks;
+    const size_t size = heap->ordered;
     uint64_t rank = ranks[position];
     uint32_t slot = heap->slots[position];
     size_t first;
@@ -115,7 +115,7 @@ ic_heap_sift_down_by_rank(ic_heap *heap, size_t position, size_t arity)
         ic_heap_store(heap, position, child.rank, heap->slots[child.index]);
         /* The next pop will want the new root's record. */
         if (position == 0)
-            IC_PREFETCH(&heap->head.records[heap->slots[0]]);
+            IC_PREFETCH(&heap->records[heap->slots[0]]);
         position = child.index;
     }
     ic_heap_store(heap, position, rank, slot);
@@ -135,37 +135,37 @@ static IC_NOINLINE ic_status ic_heap_sift_down(ic_heap *heap, size_t position)
 ic_status ic_internal_heap_sift(ic_heap *heap, size_t position)
 {
     if (ic_heap_sift_up(heap, position) ||
-        ic_heap_first_child(heap, position) >= heap->head.ordered)
+        ic_heap_first_child(heap, position) >= heap->ordered)
         return IC_OK;
     return ic_heap_sift_down(heap, position);
 }
 
 ic_status ic_internal_heap_order(ic_heap *heap, size_t size)
 {
-    ic_heap_forget_raised(heap);
-    while (heap->head.ordered < size)
-        ic_heap_sift_up(heap, heap->head.ordered++);
+    ic_heap_write_back(heap);
+    while (heap->ordered < size)
+        ic_heap_sift_up(heap, heap->ordered++);
     return IC_OK;
 }
 
 void ic_internal_heap_order_all(ic_heap *heap)
 {
-    if (heap->head.ordered < heap->count) {
+    if (heap->ordered < heap->count) {
         uint32_t best = heap->slots[ic_heap_best(heap)];
 
         ic_internal_heap_order(heap, heap->count);
-        ic_heap_swap(heap, 0, heap->head.positions[best]); /* they tie */
+        ic_heap_swap(heap, 0, heap->positions[best]); /* they tie */
     }
 }
 
 /* Floyd's method, on the ancestors of the tail alone: a range at each level. */
 void ic_internal_heap_heapify(ic_heap *heap)
 {
-    size_t low = heap->head.ordered, end = heap->count;
+    size_t low = heap->ordered, end = heap->count;
     size_t sifted = end;
 
-    ic_heap_forget_raised(heap);
-    heap->head.ordered = heap->count;
+    ic_heap_write_back(heap);
+    heap->ordered = heap->count;
     while (low < end && end > 1) {
         low = low > 0 ? ic_heap_parent(heap, low) : 0;
         end = ic_heap_parent(heap, end - 1) + 1;
@@ -176,6 +176,6 @@ void ic_internal_heap_heapify(ic_heap *heap)
 
 size_t ic_internal_heap_scan(ic_heap *heap)
 {
-    heap->head.ordered = 0;
-    return ic_heap_best_of(heap->head.ranks, 0, heap->count).index;
+    heap->ordered = 0;
+    return ic_heap_best_of(heap->ranks, 0, heap->count).index;
 }

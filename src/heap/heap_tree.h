@@ -2,7 +2,7 @@
 #ifndef INVALCORE_SRC_HEAP_TREE_H
 #define INVALCORE_SRC_HEAP_TREE_H
 
-#include "heap_internal.h"
+#include "heap_slots.h"
 
 /* Up to this many entries, scanning them costs less than keeping a tree. */
 #define IC_HEAP_SCAN_LIMIT 32
@@ -36,15 +36,14 @@ static IC_ALWAYS_INLINE size_t ic_heap_best(ic_heap *heap)
 
     if (IC_UNLIKELY(heap->options.compare != NULL))
         return 0;
+    ic_heap_write_back(heap);
     if (last < IC_HEAP_SCAN_LIMIT)
         return ic_internal_heap_scan(heap);
     /* A pop takes the last entry or moves it to the root, so it can wait. */
-    if (heap->head.ordered < last)
+    if (heap->ordered < last)
         ic_internal_heap_order(heap, last);
-    return heap->head.ordered == last &&
-                   heap->head.ranks[last] >= heap->head.ranks[0]
-               ? last
-               : 0;
+    return heap->ordered == last && heap->ranks[last] >= heap->ranks[0] ? last
+                                                                        : 0;
 }
 
 static inline size_t ic_heap_parent(const ic_heap *heap, size_t position)

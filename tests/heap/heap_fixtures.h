@@ -2,7 +2,7 @@
 #ifndef TESTS_HEAP_FIXTURES_H
 #define TESTS_HEAP_FIXTURES_H
 
-#include "heap/heap_internal.h"
+#include "heap/heap_slots.h"
 #include "support/faulty_allocator.h"
 #include "support/require.h"
 
@@ -53,7 +53,7 @@ static inline void heap_force_tree(ic_heap *heap)
     ic_heap_entry entry;
 
     ic_heap_at(heap, 0, &entry);
-    REQUIRE(heap->head.ordered == heap->count);
+    REQUIRE(heap->ordered == heap->count);
 }
 
 #endif

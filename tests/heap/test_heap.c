@@ -376,7 +376,7 @@ static void entries_that_leave_unseen_never_enter_the_tree(void **state)
             assert_ok(ic_heap_remove(heap, *handle, NULL));
         *handle = heap_put(heap, 0, 1);
         assert_ok(ic_heap_add(heap, *handle, 1));
-        assert_int_equal(heap->head.ordered, 0);
+        assert_int_equal(heap->ordered, 0);
     }
     heap_finish(heap);
 }
@@ -533,7 +533,7 @@ static void a_build_costs_about_what_inserting_does(void **state)
     heap_finish(heap);
 }
 
-/* A run of raises goes straight to the entry, wherever that has got to. */
+/* Raises go to a cached rank, which must follow its entry. */
 static void raises_follow_an_entry_that_moves(void **state)
 {
     ic_heap *heap = heap_new((ic_heap_options){0});

@@ -57,16 +57,16 @@ static void each_kind_of_damage_is_noticed(void **state)
     const size_t used = heap->forwards[0] == MOVED ? 0 : 1;
 
     (void)state;
-    assert_damage(heap->head.used_slots, 1000, "out of range");
-    assert_damage(heap->head.ordered, 4, "out of range");
+    assert_damage(heap->used_slots, 1000, "out of range");
+    assert_damage(heap->ordered, 4, "out of range");
     assert_damage(heap->slots[0], 99, "position and its slot");
     assert_damage(heap->slots[0], FREE, "position and its slot");
     assert_damage(heap->slots[0], WAITING, "position and its slot");
     assert_damage(heap->slots[3], WAITING, "free slot has a handle");
     assert_damage(heap->slots[3], 99, "slot is lost");
-    assert_damage(heap->head.ranks[1], 31, "better than its parent");
-    assert_damage(heap->head.raised, 0, "raised last");
-    assert_damage(heap->head.ordered, 3, "raised last");
+    assert_damage(heap->ranks[1], 31, "better than its parent");
+    assert_damage(heap->cache.handles[9], 9, "no entry of the tail");
+    assert_damage(heap->ordered, 3, "no entry of the tail");
     assert_damage(heap->forwards[used], 99, "beyond the slots");
     assert_damage(heap->forwards[1 - used], MOVED, "overfull");
     assert_damage(heap->forwards[used], IC_NONE, "handle does not lead");

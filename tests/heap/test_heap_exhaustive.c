@@ -61,9 +61,8 @@ static size_t arrangement_of(const ic_heap *heap)
     size_t number = 0;
 
     for (size_t i = 0; i < heap->count; i++)
-        number =
-            number * 7 + 1 + (size_t)(heap->head.ranks[i] ^ heap->head.flip);
-    return number * (MOST + 1) + heap->head.ordered;
+        number = number * 7 + 1 + (size_t)(heap->ranks[i] ^ heap->flip);
+    return number * (MOST + 1) + heap->ordered;
 }
 
 /* The model's copy of `best`, which must deserve the name. */

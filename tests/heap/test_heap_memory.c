@@ -139,7 +139,7 @@ static void a_drained_heap_scans_again(void **state)
     for (uint64_t i = 0; i < 5; i++)
         heap_put(heap, 0, i);
     assert_int_equal(heap_pop_priority(heap), 4);
-    assert_int_equal(heap->head.ordered, 0);
+    assert_int_equal(heap->ordered, 0);
     heap_finish(heap);
 }
 
