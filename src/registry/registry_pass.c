@@ -62,7 +62,6 @@ static IC_ALWAYS_INLINE void ic_registry_follow(ic_registry *registry,
                                                 const ic_message *message)
 {
     const uint64_t version = registry->version;
-    const uint32_t depth = registry->head.depth;
 
     for (;;) {
         const ic_registry_entry *next =
@@ -75,8 +74,7 @@ static IC_ALWAYS_INLINE void ic_registry_follow(ic_registry *registry,
             break;
         pass->due_token = next->token;
         entry->callback(entry->context, entry->bucket, message);
-        if (IC_UNLIKELY(registry->version != version ||
-                        registry->head.depth != depth))
+        if (IC_UNLIKELY(registry->version != version))
             return;
         entry = next;
     }
@@ -110,7 +108,7 @@ static IC_NOINLINE void ic_registry_drain(ic_registry *registry, uint32_t floor,
             return;
         pass->taken_over |= pass->frame > frame;
         pass->frame = frame;
-        registry->version++; /* for any call that is still following it */
+        registry->version++; /* disturbs any call that follows a pass */
         entry = ic_registry_find_due(registry, pass);
         if (entry == NULL || entry->token > pass->last_token)
             registry->head.depth--;

@@ -54,7 +54,13 @@ static void expect(void (*run)(void), uint64_t count, const char *who_throws,
         assert_ok(ic_batch_add(batch, (ic_message){.value = value}));
     throwers = who_throws;
     call_count = 0;
-    (void)setjmp(landing);
+    if (setjmp(landing) != 0) {
+        size_t before = call_count;
+
+        /* A call that is refused resumes nothing. */
+        assert_int_equal(ic_batch_dispatch(batch, 1, registry, NULL), IC_STALE);
+        assert_int_equal(call_count, before);
+    }
     run();
     calls[call_count] = '\0';
     assert_string_equal(calls, heard);

@@ -577,7 +577,7 @@ static void among_ties_a_pop_takes_what_a_peek_showed(void **state)
         ic_heap_entry shown, popped;
 
         for (uint64_t i = 0; i < count; i++)
-            heap_put(heap, 0, i == 0 || i == count - 1);
+            heap_put(heap, 0, count % 2 == 0 || i == 0 || i == count - 1);
         assert_ok(ic_heap_peek(heap, &shown));
         assert_ok(ic_heap_at(heap, 0, &popped));
         assert_ok(ic_heap_pop(heap, &popped));

@@ -420,6 +420,37 @@ static void only_a_pass_that_is_lost_costs_a_reset(void **state)
     expect_descent(3, 1, "XYZ");
 }
 
+static void throw_at_last(listener *self)
+{
+    if (--levels_left == 0)
+        throw_out(self);
+    self->action = throw_at_last;
+}
+
+static void a_reset_that_is_owed_comes_once(void **state)
+{
+    (void)state;
+    enlist('X', 2);
+    enlist('Y', 2);
+    at_the_bottom = throw_out;
+
+    /* Though the last callback of the last pass throws. */
+    levels_left = IC_REGISTRY_KEPT_PASSES + 1;
+    catch_from(descend);
+    levels_left = IC_REGISTRY_KEPT_PASSES;
+    listeners['Y'].action = throw_at_last;
+    catch_from(resume);
+    resume(NULL);
+    expect_descent(1, 0, "XY");
+
+    /* Though a callback resumes while another pass is displaced. */
+    levels_left = IC_REGISTRY_KEPT_PASSES + 1;
+    catch_from(descend);
+    listeners['X'].action = resume;
+    dispatch_to_2(NULL);
+    expect_descent(2, 1, "XY");
+}
+
 static void dispatch_to_2_and_catch(listener *self)
 {
     (void)self;
@@ -730,6 +761,7 @@ int main(void)
         registry_test(a_reset_stands_in_for_passes_that_cannot_be_kept),
         registry_test(only_a_pass_that_is_lost_costs_a_reset),
         registry_test(a_pass_finishes_what_a_callback_of_its_caught),
+        registry_test(a_reset_that_is_owed_comes_once),
         registry_test(a_crowd_that_resumes_keeps_a_flat_stack),
         registry_test(another_registrys_token_is_refused),
         registry_test(a_nested_batch_drains_the_outer_one),
