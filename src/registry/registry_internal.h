@@ -4,6 +4,8 @@
 
 #include "invalcore/registry.h"
 
+#include "../base/compiler.h"
+
 typedef ic_registry_internal_entry ic_registry_entry;
 
 /* What is left of one message's delivery, or of one reset. */
@@ -68,6 +70,20 @@ static inline ic_registry_entry *ic_registry_find(const ic_registry *registry,
                    registry->entries[position].token == token
                ? &registry->entries[position]
                : NULL;
+}
+
+/*
+ * Finish the passes above `floor` that have been unwound, as seen from `frame`,
+ * and if it `resumes` those too that may have been.
+ */
+IC_API void ic_internal_registry_drain(ic_registry *registry, uint32_t floor,
+                                       uintptr_t frame, bool resumes);
+
+static inline void ic_registry_catch_up(ic_registry *registry, uintptr_t frame,
+                                        bool resumes)
+{
+    if (IC_UNLIKELY(registry->head.depth > 0 || registry->displaced > 0))
+        ic_internal_registry_drain(registry, 0, frame, resumes);
 }
 
 #endif

@@ -4,8 +4,7 @@
  * Callbacks keep the server's signatures and order, but have no fixed limit
  * and can be unregistered. One may throw, register, unregister (itself too)
  * or invalidate; one that is registered meanwhile hears only later messages.
- * Calling them never allocates. The set lasts as long as its
- * memory context.
+ * Calling them never allocates. The set lasts as long as its memory context.
  */
 #ifndef ICPG_CALLBACKS_H
 #define ICPG_CALLBACKS_H

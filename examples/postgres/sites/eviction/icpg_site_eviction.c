@@ -135,8 +135,7 @@ static void check_size(icpg_eviction_scan *scan, TransactionId xid,
         ICPG_SITE_MISS(&icpg_eviction_site, "the size of transaction %u", xid);
     else if (xid != candidate_xid(scan) || handle == scan->candidate.handle)
         return;
-    /* A miss, or else the candidate is left over from an earlier use of its
-     * xid. */
+    /* A miss, or a candidate left over from an earlier use of its xid. */
     distrust_index(scan);
 }
 

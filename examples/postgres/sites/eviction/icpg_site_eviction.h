@@ -7,7 +7,7 @@
  *
  * - The heap holds no pointers. A candidate is looked up in the server's table,
  *   so one that has ended is skipped. Its handle is the last field of a
- * ReorderBufferTXN.
+ *   ReorderBufferTXN.
  * - It is built by the first scan, as the server's loop passes each
  *   transaction. Decoding that never spills pays one test for each change.
  * - The hooks never throw, so error cleanup may run them. If memory runs out,
