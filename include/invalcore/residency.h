@@ -23,9 +23,9 @@
  * **Memory ordering.** The index does not order reports and scans by itself.
  * The caller's locks do, under three rules:
  *
- * 1. Report each change of a tag before releasing that buffer's own lock. No
- *    other lock is needed. Scans take a report for the change itself, so if
- *    you report first and then back out, report the old tag again.
+ * 1. Report each new tag before releasing that buffer's own lock, or whatever
+ *    else makes you its one writer. Scans take a report for the change itself,
+ *    so make it once the old page has left for good.
  * 2. Before a scan, stop pages of the set from being loaded, by means that
  *    make each earlier load happen before the scan, such as an exclusive lock
  *    on the relation.
@@ -148,7 +148,7 @@ IC_API IC_NODISCARD ic_status ic_residency_set_path(ic_residency *view,
 /**
  * Note that `buffer` now holds a page of `relation`, whatever it held before.
  * Hold the buffer's lock, which may be a spinlock. Without a summary this is
- * one relaxed atomic store.
+ * one relaxed atomic store. If the relation is the same, nothing is written.
  *
  * @return IC_OK, or IC_INVALID if there is no such buffer.
  */
@@ -156,7 +156,8 @@ IC_API ic_status ic_residency_report(const ic_residency *view, size_t buffer,
                                      const ic_relation *relation);
 
 /**
- * Note that `buffer` now holds nothing. Hold the buffer's lock.
+ * Note that `buffer` now holds nothing. Hold the buffer's lock. This is
+ * optional: it spares scans for the old relation a look at the descriptor.
  *
  * @return IC_OK, or IC_INVALID if there is no such buffer.
  */
@@ -192,8 +193,10 @@ IC_API bool ic_residency_may_hold(const ic_residency *view, size_t buffer,
  * help, gets the plain scan. The set must outlive the query.
  *
  * O(entries); invalidates what `result` held.
+ *
+ * @return Whether the query uses the index.
  */
-IC_API void ic_residency_prepare(const ic_residency *view,
+IC_API bool ic_residency_prepare(const ic_residency *view,
                                  const ic_dropset *set,
                                  ic_residency_query *result);
 

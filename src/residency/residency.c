@@ -12,9 +12,9 @@
  *   residency_search.c   finds the cells that hold a key: the candidates
  *   dropset_scan.c       matches the candidates' descriptors exactly
  *
- * Invariant.  Whenever a buffer is unlocked, its cell agrees with its tag.  A
- * cell has one writer at a time, the holder of that lock, so a report needs no
- * read-modify-write, and one that dies spoils no other buffer.
+ * Invariant.  Whenever a buffer is unlocked, its cell agrees with its page, if
+ * any.  A cell has one writer at a time, the holder of that lock, so a report
+ * needs no read-modify-write, and one that dies spoils no other buffer.
  *
  * Why no page is missed.  By rule 2 of the header, a scan sees the last report
  * for each page of the set, or a later one.  By rule 1, a later one means that
@@ -188,7 +188,7 @@ ic_status ic_residency_report(const ic_residency *view, size_t buffer,
     if (view->internal_summary != NULL)
         ic_internal_residency_summarise(view, buffer, relation);
     else
-        ic_store_relaxed16(
+        ic_residency_update(
             &view->internal_cells[buffer],
             ic_residency_fingerprint(view->internal_seed, relation));
     return IC_OK;

@@ -50,6 +50,13 @@ static inline uint32_t ic_residency_signature(uint64_t seed,
            (uint16_t)(ic_dropset_hash(seed, relation) >> 32);
 }
 
+/* Neighbours share its cache line, which a needless store would take away. */
+static inline void ic_residency_update(uint16_t *cell, uint16_t value)
+{
+    if (ic_load_relaxed16(cell) != value)
+        ic_store_relaxed16(cell, value);
+}
+
 static inline size_t ic_residency_strips(size_t buffers)
 {
     return (buffers - 1) / IC_RESIDENCY_STRIP + 1;

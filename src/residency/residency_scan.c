@@ -14,7 +14,7 @@
 /* The most that one search lists. */
 #define IC_RESIDENCY_CANDIDATES 256
 
-void ic_residency_prepare(const ic_residency *view, const ic_dropset *set,
+bool ic_residency_prepare(const ic_residency *view, const ic_dropset *set,
                           ic_residency_query *result)
 {
     bool summarised = view->internal_summary != NULL &&
@@ -27,7 +27,7 @@ void ic_residency_prepare(const ic_residency *view, const ic_dropset *set,
     result->internal_set = set;
     result->internal_set_digest = set->digest;
     if (set->databases != 0 || set->table.count > IC_RESIDENCY_MAX_ENTRIES)
-        return;
+        return false;
     for (uint32_t i = 0; i < set->table.count; i++) {
         uint32_t signature = ic_residency_signature(view->internal_seed,
                                                     &set->entries[i].relation);
@@ -37,6 +37,7 @@ void ic_residency_prepare(const ic_residency *view, const ic_dropset *set,
             result->internal_signatures[result->internal_signature_count++] =
                 signature;
     }
+    return result->internal_key_count != 0;
 }
 
 ic_status ic_residency_scan(const ic_residency_query *query,

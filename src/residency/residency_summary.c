@@ -86,10 +86,10 @@ void ic_internal_residency_summarise(const ic_residency *view, size_t buffer,
     uint32_t signature = ic_residency_signature(view->internal_seed, relation);
     size_t strip = buffer / IC_RESIDENCY_STRIP;
 
-    ic_store_relaxed16(&view->internal_cells[buffer],
-                       (uint16_t)(signature >> 16));
-    ic_store_relaxed16(&ic_residency_suffixes(view)[buffer],
-                       (uint16_t)signature);
+    ic_residency_update(&view->internal_cells[buffer],
+                        (uint16_t)(signature >> 16));
+    ic_residency_update(&ic_residency_suffixes(view)[buffer],
+                        (uint16_t)signature);
     ic_fence_full(); /* pairs with the tidier's */
     for (unsigned hash = 0; hash < IC_RESIDENCY_HASHES; hash++)
         ic_residency_set_bits(
