@@ -8,11 +8,11 @@ from __future__ import annotations
 import contextlib
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Container, Iterator
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass, field
 
 from cluster import Cluster, ClusterError, Session, Settings
-from measuring.cpu import cpu_clock
+from measuring.cpu import cpu_clock, wait_until_idle
 from measuring.profile import Profile
 
 TABLES_PER_COMMIT = 500
@@ -27,6 +27,7 @@ class Sample:
     seconds: float = 0
     answer: str = ""  # The same for any correct server.
     cpu_seconds: float = 0  # Of the affected process; 0 if not known.
+    statements: list[float] = field(default_factory=list)  # The CPU of each.
 
 
 def for_tables(count: int, statement: str) -> str:
@@ -62,6 +63,7 @@ class Scenario(ABC):
     target: float | None = None  # The least ratio of CPU that is aimed for.
     share_limit: float | None = None  # Our code's most, as part of a profile.
     in_demo = True  # False if a smaller pool would make it another scenario.
+    is_worst_case = False
 
     @classmethod
     def summary(cls) -> str:
@@ -102,6 +104,25 @@ class Scenario(ABC):
         """Time a script and its backend. What it prints is the answer."""
         with self.timing(session.pid) as sample:
             sample.answer = session.script(script)
+        return sample
+
+
+class WorstCase(Scenario):
+    """The load that is worst for a site, and must cost little more there."""
+
+    in_demo = False
+    is_worst_case = True
+
+    def time_each(self, session: Session, statements: Iterable[str]) -> Sample:
+        """Time statements together, and each one's CPU too."""
+        clock = cpu_clock(session.pid)
+        wait_until_idle(session.pid)
+        with self.timing(session.pid) as sample:
+            for statement in statements:
+                start = clock()
+                sample.answer += session.sql(statement)
+                wait_until_idle(session.pid)
+                sample.statements.append(clock() - start)
         return sample
 
 

@@ -1,6 +1,11 @@
 """The operator's controls, shown on a site that every server has."""
 
-from wired import ClusterError, WiredTest
+import re
+
+from wired import EXAMPLE, ClusterError, WiredTest
+
+GUIDE = (EXAMPLE.parents[1] / "docs/postgres.md").read_text()
+[TOTALS] = re.findall(r"(?s)```sql\n([^`]*invalcore\.totals.*?)```", GUIDE)
 
 
 class Settings(WiredTest):
@@ -32,7 +37,7 @@ class Settings(WiredTest):
             self.cluster.sql("SET invalcore.disable_sites = 'plans'")
 
     def test_a_session_cannot_change_them(self):
-        for name in ("mode", "disabled_sites", "status"):
+        for name in ("mode", "disabled_sites", "status", "totals"):
             with self.assertRaisesRegex(ClusterError, "cannot be changed"):
                 self.cluster.sql(f"SET invalcore.{name} = off")
 
@@ -45,3 +50,43 @@ class Settings(WiredTest):
 
     def test_one_line_is_logged_at_start(self):
         self.assertEqual(self.cluster.log().count("invalcore: version"), 1)
+
+
+class Totals(WiredTest):
+    """The guide's query, always on a new connection."""
+
+    site = "buffers"
+
+    def totals(self, cluster):
+        rows = (row.split("|") for row in cluster.sql(TOTALS).splitlines())
+        return {site: dict(zip(("lookups", "fallbacks", "misses"),
+                               map(int, counts)))
+                for site, _mode, *counts in rows}
+
+    def test_they_are_the_sum_of_the_living_and_the_dead(self):
+        drop = "CREATE TABLE t AS SELECT 1; DROP TABLE t;"
+        before = self.totals(self.cluster)["buffers"]["lookups"]
+        for _ in range(3):
+            self.cluster.sql(drop * 10)
+        self.session.script(drop * 20)
+        self.assertEqual(self.status()["lookups"], 20)
+        self.assertEqual(self.totals(self.cluster)["buffers"],
+                         {"lookups": before + 50, "fallbacks": 0, "misses": 0})
+
+    def test_each_site_has_a_row_of_its_own(self):
+        cluster = self.companion()
+        session = cluster.session()
+        session.script(
+            "PREPARE s AS SELECT 1; SELECT pg_filenode_relation(0, 1);"
+            "CREATE TEMP TABLE t (id int PRIMARY KEY); DROP TABLE t;")
+        own = re.findall(r"; ([\w-]+): mode=\w+ lookups=(\d+)",
+                         session.sql("SHOW invalcore.status"))
+        self.assertEqual([(site, str(counts["lookups"])) for site, counts
+                          in self.totals(cluster).items()], own)
+
+    def test_they_include_recovery(self):
+        self.session.script("CREATE TABLE t AS SELECT 1; CHECKPOINT;"
+                            "DROP TABLE t")
+        self.cluster.crash()
+        self.cluster.start()
+        self.assertEqual(self.totals(self.cluster)["buffers"]["lookups"], 1)

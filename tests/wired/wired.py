@@ -10,7 +10,9 @@ A site that the server does not have is skipped.
 
 import os
 import re
+import subprocess
 import sys
+import tempfile
 import time
 import unittest
 from pathlib import Path
@@ -65,6 +67,20 @@ class WiredTest(unittest.TestCase):
         if f"; {cls.site}:" not in cls.cluster.sql("SHOW invalcore.status"):
             raise unittest.SkipTest(f"{cls.site} is not wired")
 
+    @classmethod
+    def load_module(cls, source, functions):
+        """Build it outside the tree. `functions` maps each to its result."""
+        headers = cls.cluster.run("pg_config", "--includedir-server").strip()
+        with tempfile.TemporaryDirectory() as folder:
+            built = Path(folder, f"{source.stem}.so")
+            subprocess.run([os.environ.get("CC", "cc"), "-shared", "-fPIC",
+                            "-Wall", "-Werror", "-D_GNU_SOURCE", "-isystem",
+                            headers, "-o", built, source], check=True)
+            module = cls.cluster.install(built)
+        cls.cluster.sql("".join(
+            f"CREATE FUNCTION {call} RETURNS {result} AS '{module}'"
+            " LANGUAGE C;" for call, result in functions.items()))
+
     def setUp(self):
         self.addCleanup(self.assert_nothing_missed)
         self.session = self.connect()
@@ -92,9 +108,9 @@ class WiredTest(unittest.TestCase):
         self.log_read[cluster] = 0
         return cluster
 
-    def status(self):
+    def status(self, site=None):
         """The site's counters in the test's session."""
-        line = re.search(rf"; {self.site}:([^;]*)",
+        line = re.search(rf"; {site or self.site}:([^;]*)",
                          self.session.sql("SHOW invalcore.status"))[1]
         return {name: int(count)
                 for name, count in re.findall(r"(\w+)=(\d+)", line)}
@@ -107,3 +123,17 @@ class WiredTest(unittest.TestCase):
         while self.session.sql("SHOW invalcore.mode") != mode:
             self.assertLess(time.monotonic(), deadline)
             time.sleep(0.005)
+
+    def index_plans(self):
+        """Send unrelated messages until the session scans no plan."""
+        for _ in range(100):
+            scans = self.status("plans")["fallbacks"]
+            self.session.sql("CREATE TEMP TABLE scratch (id int PRIMARY KEY)"
+                             " ON COMMIT DROP")
+            if self.status("plans")["fallbacks"] == scans:
+                return
+        self.fail("the plans are still scanned")
+
+    def warm_relcache(self):
+        """Until a list of 100 relations is short beside it."""
+        self.session.sql("SELECT count(pg_relation_size(oid)) FROM pg_class")

@@ -55,6 +55,21 @@ void icpg_free(void *block)
         pfree(PADDING > 0 ? start - start[-1] : start);
 }
 
+void *icpg_try_grow(MemoryContext context, void *array, size_t *room,
+                    size_t element_size)
+{
+    size_t wanted = Max(2 * *room, 16);
+    void *grown = icpg_try_alloc(context, wanted * element_size);
+
+    if (grown == NULL)
+        return NULL;
+    if (array != NULL)
+        memcpy(grown, array, *room * element_size);
+    icpg_free(array);
+    *room = wanted;
+    return grown;
+}
+
 static void *allocate_or_throw(void *context, size_t size)
 {
     /* Adding the padding must not wrap; the server refuses this size too. */

@@ -31,6 +31,13 @@ extern ICPG_API ic_allocator icpg_try_allocator(MemoryContext context);
 extern ICPG_API void *icpg_try_alloc(MemoryContext context, size_t size);
 extern ICPG_API void icpg_free(void *block);
 
+/*
+ * Move an array of such memory, or NULL, to one with about twice its `*room`.
+ * If that gives NULL, both stay as they were.
+ */
+extern ICPG_API void *icpg_try_grow(MemoryContext context, void *array,
+                                    size_t *room, size_t element_size);
+
 #ifdef USE_ASSERT_CHECKING
 /* For tests: unless 0, one in so many of those allocations fails. */
 extern ICPG_API int icpg_fail_every;

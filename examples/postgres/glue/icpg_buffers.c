@@ -6,13 +6,13 @@
 #include "icpg_buffers.h"
 
 #if PG_VERSION_NUM >= 160000
-#define TAG_TABLESPACE tag.spcOid
-#define TAG_DATABASE tag.dbOid
-#define TAG_NUMBER tag.relNumber
+#define TAG_TABLESPACE spcOid
+#define TAG_DATABASE dbOid
+#define TAG_NUMBER relNumber
 #else
-#define TAG_TABLESPACE tag.rnode.spcNode
-#define TAG_DATABASE tag.rnode.dbNode
-#define TAG_NUMBER tag.rnode.relNode
+#define TAG_TABLESPACE rnode.spcNode
+#define TAG_DATABASE rnode.dbNode
+#define TAG_NUMBER rnode.relNode
 #endif
 
 /* A fork that widens a field, or adds one, must not be scanned as this. */
@@ -25,22 +25,27 @@ static ic_buffer_pool pool_at(const void *base, int count, size_t stride)
         .base = base,
         .count = (size_t)count,
         .stride = stride,
-        .tablespace_offset = offsetof(BufferDesc, TAG_TABLESPACE),
-        .database_offset = offsetof(BufferDesc, TAG_DATABASE),
-        .number_offset = offsetof(BufferDesc, TAG_NUMBER),
+        .tablespace_offset = offsetof(BufferDesc, tag.TAG_TABLESPACE),
+        .database_offset = offsetof(BufferDesc, tag.TAG_DATABASE),
+        .number_offset = offsetof(BufferDesc, tag.TAG_NUMBER),
         .fork_offset = offsetof(BufferDesc, tag.forkNum),
         .block_offset = offsetof(BufferDesc, tag.blockNum)};
 
     return pool;
 }
 
-ic_relation icpg_buffer_relation(const BufferDesc *buffer)
+ic_relation icpg_tag_relation(const BufferTag *tag)
 {
-    ic_relation relation = {.tablespace = buffer->TAG_TABLESPACE,
-                            .database = buffer->TAG_DATABASE,
-                            .number = buffer->TAG_NUMBER};
+    ic_relation relation = {.tablespace = tag->TAG_TABLESPACE,
+                            .database = tag->TAG_DATABASE,
+                            .number = tag->TAG_NUMBER};
 
     return relation;
+}
+
+ic_relation icpg_buffer_relation(const BufferDesc *buffer)
+{
+    return icpg_tag_relation(&buffer->tag);
 }
 
 ic_relation icpg_relation(const icpg_locator *locator)
@@ -62,9 +67,7 @@ static void begin_scan(icpg_buffer_scan *scan, const ic_dropset *set,
                        const ic_residency *index)
 {
     scan->set = set;
-    scan->indexed = index != NULL;
-    if (scan->indexed)
-        ic_residency_prepare(index, set, &scan->query);
+    scan->indexed = index && ic_residency_prepare(index, set, &scan->query);
     scan->cursor = (ic_buffer_cursor){.end = scan->pool.count};
     scan->found = 0;
     scan->taken = 0;

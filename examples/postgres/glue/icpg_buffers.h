@@ -25,7 +25,7 @@ typedef RelFileNode icpg_locator;
 typedef struct icpg_buffer_scan {
     const ic_dropset *set;
     ic_buffer_pool pool;
-    bool indexed;
+    bool indexed; /* False without an index, and for a set too large for it. */
     ic_residency_query query; /* Set only if indexed. */
     ic_buffer_cursor cursor;
     size_t found; /* How many of ids are filled. */
@@ -36,8 +36,21 @@ typedef struct icpg_buffer_scan {
 /* A relation's files, as a dropset names them. */
 extern ICPG_API ic_relation icpg_relation(const icpg_locator *locator);
 
+/* The same for a page. */
+extern ICPG_API ic_relation icpg_tag_relation(const BufferTag *tag);
+
 /* The same for the page in `buffer`. Without its header lock, maybe torn. */
 extern ICPG_API ic_relation icpg_buffer_relation(const BufferDesc *buffer);
+
+/* Does `buffer` hold a page, or is one being read into it? */
+static inline bool icpg_buffer_is_tagged(BufferDesc *buffer)
+{
+#if PG_VERSION_NUM >= 190000
+    return (pg_atomic_read_u64(&buffer->state) & BM_TAG_VALID) != 0;
+#else
+    return (pg_atomic_read_u32(&buffer->state) & BM_TAG_VALID) != 0;
+#endif
+}
 
 /*
  * Start a pass over the shared buffers. With an `index` of NBuffers buffers it

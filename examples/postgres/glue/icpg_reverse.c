@@ -5,6 +5,9 @@
 
 #include "icpg_reverse.h"
 
+/* Bounds what each binding wastes while memory is short. */
+#define SMALL_TABLE 64
+
 void icpg_reverse_discard(icpg_reverse *index)
 {
     ic_revmap_destroy(index->map);
@@ -12,12 +15,17 @@ void icpg_reverse_discard(icpg_reverse *index)
     index->epoch = 0;
 }
 
-void icpg_reverse_bind(icpg_reverse *index, const void *key, Oid oid)
+void icpg_reverse_bind(icpg_reverse *index, HTAB *table, const void *entry)
 {
-    if (!icpg_site_trusts(index->site, index->epoch) ||
-        (ic_revmap_rebind(index->map, key, oid) != IC_OK &&
-         ic_revmap_insert(index->map, key, oid, NULL) != IC_OK))
+    Oid oid = icpg_reverse_oid(index, entry);
+
+    if (!icpg_site_trusts(index->site, index->epoch)) {
+        if (hash_get_num_entries(table) <= SMALL_TABLE)
+            icpg_reverse_prepare(index, table);
+    } else if (ic_revmap_rebind(index->map, entry, oid) != IC_OK &&
+               ic_revmap_insert(index->map, entry, oid, NULL) != IC_OK) {
         icpg_reverse_discard(index);
+    }
 }
 
 bool icpg_reverse_prepare(icpg_reverse *index, HTAB *table)

@@ -5,9 +5,10 @@
  * holds keys and no pointers, and checks each candidate against the table, so
  * it must hear when an Oid is stored, but not when an entry goes or is wiped.
  *
- * It is built from the table when first needed, and again after a failed
- * allocation or a time switched off. Nothing here runs out of memory with an
- * ERROR, and nothing changes the table.
+ * It grows with the table, for a few percent of what filling that costs, so no
+ * one lookup pays for it all. Only after a failed allocation or a time switched
+ * off does a lookup build it. Nothing here runs out of memory with an ERROR,
+ * and nothing changes the table.
  */
 #ifndef ICPG_REVERSE_H
 #define ICPG_REVERSE_H
@@ -44,9 +45,9 @@ static inline Oid icpg_reverse_oid(const icpg_reverse *index, const void *entry)
     return *(const Oid *)((const char *)entry + index->oid_offset);
 }
 
-/* Call after storing `oid` in the entry for `key`. */
-extern ICPG_API void icpg_reverse_bind(icpg_reverse *index, const void *key,
-                                       Oid oid);
+/* Call after storing the Oid in one of the table's entries. */
+extern ICPG_API void icpg_reverse_bind(icpg_reverse *index, HTAB *table,
+                                       const void *entry);
 
 /* Free the index, until it is next needed. */
 extern ICPG_API void icpg_reverse_discard(icpg_reverse *index);

@@ -15,9 +15,19 @@ static const struct config_enum_entry modes[] = {{"off", ICPG_OFF, false},
                                                  {"verify", ICPG_VERIFY, false},
                                                  {NULL, 0, false}};
 
+/* In the order of icpg_counter. */
+static const char *const counters[] = {"lookups", "fallbacks", "misses"};
+
+/* What a show hook returns. A site takes at most 160 bytes. */
+static char shown[4096];
+
+#define APPEND(...) \
+    snprintf(shown + strlen(shown), sizeof(shown) - strlen(shown), __VA_ARGS__)
+
 static int mode_setting = ICPG_ON;
 static char *disabled_setting;
 static char *status_setting;
+static char *totals_setting;
 
 /* Move `list` to its next name, and return that name's length; 0 at the end. */
 static size_t next_name(const char **list)
@@ -87,29 +97,34 @@ static bool check_disabled(char **value, void **extra, GucSource source)
 
 static const char *describe(bool with_counters)
 {
-    /* A site takes at most 120 bytes. */
-    static char text[4096];
-
-    snprintf(text, sizeof(text), "version %s", ic_version());
+    snprintf(shown, sizeof(shown), "version %s", ic_version());
     for (icpg_site *const *each = icpg_wired_sites; *each != NULL; each++) {
-        const icpg_site *site = *each;
-        size_t used = strlen(text);
-
-        snprintf(text + used, sizeof(text) - used, "; %s: mode=%s", site->name,
-                 modes[site->mode].name);
-        used = strlen(text);
-        if (with_counters)
-            snprintf(text + used, sizeof(text) - used,
-                     " lookups=" UINT64_FORMAT " fallbacks=" UINT64_FORMAT
-                     " misses=" UINT64_FORMAT,
-                     site->lookups, site->fallbacks, site->misses);
+        APPEND("; %s: mode=%s", (*each)->name, modes[(*each)->mode].name);
+        for (int i = 0; with_counters && i < ICPG_COUNTERS; i++)
+            APPEND(" %s=" UINT64_FORMAT, counters[i], (*each)->counts[i]);
     }
-    return text;
+    return shown;
 }
 
 static const char *show_status(void)
 {
     return describe(true);
+}
+
+/* As JSON, which SQL can turn into rows with no function of ours. */
+static const char *show_totals(void)
+{
+    snprintf(shown, sizeof(shown), "[");
+    for (icpg_site *const *each = icpg_wired_sites; *each != NULL; each++) {
+        APPEND("{\"site\": \"%s\", \"mode\": \"%s\"", (*each)->name,
+               modes[(*each)->mode].name);
+        for (int i = 0; i < ICPG_COUNTERS; i++)
+            APPEND(", \"%s\": " UINT64_FORMAT, counters[i],
+                   icpg_total(*each, (icpg_counter)i));
+        APPEND("}%s", each[1] != NULL ? ", " : "");
+    }
+    APPEND("]");
+    return shown;
 }
 
 #ifdef USE_ASSERT_CHECKING
@@ -137,6 +152,12 @@ void icpg_define_settings(void)
         "invalcore.status", "Shows the sites and this process's counters.",
         NULL, &status_setting, "", PGC_INTERNAL,
         GUC_NOT_IN_SAMPLE | GUC_DISALLOW_IN_FILE, NULL, NULL, show_status);
+    /* Left out of pg_settings, whose readers should not pay for the sums. */
+    DefineCustomStringVariable(
+        "invalcore.totals", "Shows the sites' counters for the whole cluster.",
+        NULL, &totals_setting, "", PGC_INTERNAL,
+        GUC_NOT_IN_SAMPLE | GUC_DISALLOW_IN_FILE | GUC_NO_SHOW_ALL, NULL, NULL,
+        show_totals);
 #ifdef USE_ASSERT_CHECKING
     DefineCustomIntVariable(
         "invalcore.fail_allocations",

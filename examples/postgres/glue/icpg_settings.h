@@ -7,14 +7,7 @@
 #ifndef ICPG_SETTINGS_H
 #define ICPG_SETTINGS_H
 
-#include "icpg_site.h"
-
-/*
- * From icpg_sites.c, which the vendor command writes: the sites of this tree,
- * and the names of all that there are. Each list ends with NULL.
- */
-extern ICPG_API icpg_site *const icpg_wired_sites[];
-extern ICPG_API const char *const icpg_site_names[];
+#include "icpg_totals.h"
 
 /* Call once in each process that was not forked, before settings are read. */
 extern ICPG_API void icpg_define_settings(void);

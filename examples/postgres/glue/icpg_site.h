@@ -1,9 +1,9 @@
 /*
  * icpg_site.h - what every wired site has: a mode and counters.
  *
- * An index beside the server's own structure picks candidates, and the
- * server's own loop body judges them, so a stale candidate is harmless. All
- * state here is private to a process, and no call throws an ERROR.
+ * At most sites an index beside the server's own structure picks candidates,
+ * and the server's own loop body judges them, so a stale candidate is harmless.
+ * A site's state is private to a process, and no call here throws an ERROR.
  */
 #ifndef ICPG_SITE_H
 #define ICPG_SITE_H
@@ -19,14 +19,23 @@ typedef enum icpg_mode {
     ICPG_VERIFY /* The candidates, and then all of them. */
 } icpg_mode;
 
+typedef enum icpg_counter {
+    ICPG_LOOKUPS,   /* Loops begun while the site was on. */
+    ICPG_FALLBACKS, /* Those of them that scanned, for whatever reason. */
+    ICPG_MISSES,    /* Entries that a cross-check found, and the index not. */
+    ICPG_COUNTERS
+} icpg_counter;
+
 typedef struct icpg_site {
     const char *name;
     icpg_mode mode;
-    uint32 epoch;     /* Never 0. Changes when the site is switched off. */
-    uint64 lookups;   /* Loops begun while the site was on. */
-    uint64 fallbacks; /* Those of them that the index could not serve. */
-    uint64 misses;    /* Entries that a cross-check found, and the index not. */
+    uint32 epoch; /* Never 0. Changes when the site is switched off. */
+    int column;   /* Of its first counter among the cluster's totals. */
+    uint64 counts[ICPG_COUNTERS];
 } icpg_site;
+
+/* Add one, for this process and for the cluster, even in a critical section. */
+extern ICPG_API void icpg_site_count(icpg_site *site, icpg_counter counter);
 
 #define ICPG_SITE(site_name)                             \
     {                                                    \
@@ -46,7 +55,7 @@ typedef struct icpg_site {
  */
 #define ICPG_SITE_MISS(site, format, ...)                           \
     do {                                                            \
-        (site)->misses++;                                           \
+        icpg_site_count(site, ICPG_MISSES);                         \
         HOLD_INTERRUPTS();                                          \
         elog(ICPG_ALWAYS_VERIFY ? PANIC : LOG,                      \
              "invalcore: site \"%s\" missed " format, (site)->name, \
@@ -75,9 +84,9 @@ static inline icpg_mode icpg_site_begin(icpg_site *site, bool index_is_usable)
 {
     if (!icpg_site_is_on(site))
         return ICPG_OFF;
-    site->lookups++;
+    icpg_site_count(site, ICPG_LOOKUPS);
     if (!index_is_usable) {
-        site->fallbacks++;
+        icpg_site_count(site, ICPG_FALLBACKS);
         return ICPG_OFF;
     }
     return ICPG_ALWAYS_VERIFY ? ICPG_VERIFY : site->mode;

@@ -3,6 +3,13 @@
 
 #include "icpg_walk.h"
 
+/*
+ * Where more than one buffer in four matches, finding each costs more than the
+ * server's loop spends on the rest. So it gets the next so many in one run.
+ */
+#define DENSE 4
+#define DENSE_RUN 2048
+
 static void make_set(icpg_walk *walk, int entries)
 {
     ic_dropset_options options = {.capacity = (size_t)Max(entries, 1)};
@@ -10,7 +17,6 @@ static void make_set(icpg_walk *walk, int entries)
     void *storage = (char *)walk->storage + (uintptr_t)walk->storage % 8;
 
     walk->allocated = NULL;
-    walk->watched = (ic_relation){0};
     if (size > sizeof(walk->storage) - sizeof(*walk->storage)) {
         walk->allocated = icpg_try_alloc(CurrentMemoryContext, size);
         storage = walk->allocated;
@@ -23,7 +29,6 @@ static void add_relation(icpg_walk *walk, const icpg_locator *locator)
 {
     ic_relation name = icpg_relation(locator);
 
-    walk->watched = name;
     if (walk->set != NULL && ic_dropset_add_relation(walk->set, &name) != IC_OK)
         walk->set = NULL;
 }
@@ -41,7 +46,6 @@ void icpg_walk_choose_forks(icpg_walk *walk, const icpg_locator *locator,
     ic_relation name = icpg_relation(locator);
 
     make_set(walk, Min(nforks, ICPG_WALK_INLINE_ENTRIES));
-    walk->watched = name;
     for (int i = 0; walk->set != NULL && i < nforks; i++)
         if (ic_dropset_add_cutoff(walk->set, &name, (uint32_t)forks[i],
                                   cutoffs[i]) != IC_OK)
@@ -56,118 +60,95 @@ void icpg_walk_choose_relations(icpg_walk *walk, const SMgrRelation *relations,
         add_relation(walk, icpg_locator_of(relations[i]));
 }
 
-static void find_candidate(icpg_walk *walk)
+void icpg_walk_begin(icpg_walk *walk, icpg_site *site,
+                     const ic_residency *index, bool local)
 {
-    if (!icpg_buffer_scan_next(&walk->scan, &walk->candidate))
-        walk->candidate = walk->end;
-}
+    bool is_indexed = icpg_site_is_on(site) && index && walk->set;
 
-void icpg_walk_begin(icpg_walk *walk, const icpg_walker *walker, bool is_whole)
-{
-    walk->walker = walker;
-    walk->next = 0;
-    walk->end = walker->local ? NLocBuffer : NBuffers;
-    walk->given = NULL;
+    if (is_indexed) {
+        if (local)
+            icpg_buffer_scan_begin_local(&walk->scan, walk->set, index);
+        else
+            icpg_buffer_scan_begin(&walk->scan, walk->set, index);
+    }
+    walk->site = site;
+    walk->index = index;
+    walk->local = local;
+    walk->run_start = walk->next = walk->run_end = 0;
+    walk->end = local ? NLocBuffer : NBuffers;
     /* A backend has no local pool until it first needs one. */
-    walk->mode = walk->end == 0
-                     ? ICPG_OFF
-                     : icpg_site_begin(walker->site, is_whole && walk->set);
-    if (walk->mode == ICPG_OFF)
-        return;
-    if (walker->local)
-        icpg_buffer_scan_begin_local(&walk->scan, walk->set, walker->index);
-    else
-        icpg_buffer_scan_begin(&walk->scan, walk->set, walker->index);
-    if (walk->mode == ICPG_VERIFY)
-        find_candidate(walk);
+    walk->mode = walk->end == 0 ? ICPG_OFF : icpg_site_begin(site, is_indexed);
+    /* For a large batch the library scans, though faster than the server. */
+    if (walk->mode != ICPG_OFF && !walk->scan.indexed)
+        icpg_site_count(site, ICPG_FALLBACKS);
 }
 
-typedef bool buffer_test(const icpg_walk *walk);
-
-/* Did the index not hear that the last buffer given was emptied? */
-static bool is_stale(const icpg_walk *walk)
+static bool is_hidden(const icpg_walk *walk, BufferDesc *buffer, int id)
 {
-    return walk->given->tag.forkNum == InvalidForkNumber &&
-           ic_residency_may_hold(walk->walker->index, (size_t)walk->next - 1,
-                                 &walk->watched);
+    return icpg_buffer_is_tagged(buffer) &&
+           icpg_buffer_matches(walk->set, buffer) &&
+           !icpg_buffer_scan_would_give(&walk->scan, id);
 }
 
-/* May its page have come after the scan had passed it? */
-static bool came_late(const icpg_walk *walk)
+/* Only under its partition lock must the index know of a shared page. */
+static bool is_missed(const icpg_walk *walk, int id)
 {
-    return icpg_buffer_scan_would_give(&walk->scan, walk->next - 1) ||
-           memcmp(&walk->given->tag, &walk->tag_given, sizeof(BufferTag)) != 0;
-}
+    BufferDesc *buffer = walk->local ? &LocalBufferDescriptors[id]
+                                     : &BufferDescriptors[id].bufferdesc;
+    BufferTag tag = buffer->tag;
+    bool missed = is_hidden(walk, buffer, id);
 
-/* Only under its header lock does a buffer have to agree with the index. */
-static bool confirm(const icpg_walk *walk, buffer_test *test)
-{
-    bool holds;
+    if (missed && !walk->local) {
+        uint32 hash = BufTableHashCode(&tag);
 
-    if (walk->walker->local) {
-        holds = test(walk);
-    } else {
-#if PG_VERSION_NUM >= 190000
-        LockBufHdr(walk->given);
-        holds = test(walk);
-        UnlockBufHdr(walk->given);
-#else
-        uint32 state = LockBufHdr(walk->given);
-
-        holds = test(walk);
-        UnlockBufHdr(walk->given, state);
-#endif
+        LWLockAcquire(BufMappingPartitionLock(hash), LW_SHARED);
+        missed = BufTableLookup(&tag, hash) == id &&
+                 memcmp(&tag, &buffer->tag, sizeof(tag)) == 0 &&
+                 is_hidden(walk, buffer, id);
+        LWLockRelease(BufMappingPartitionLock(hash));
     }
-    return holds;
+    return missed;
 }
 
-static void check_given(const icpg_walk *walk)
+static bool was_dense(const icpg_buffer_scan *scan)
 {
-    const icpg_walker *walker = walk->walker;
+    const size_t full = lengthof(scan->ids);
 
-    if (walk->must_be_idle && *walker->actions != walk->actions_begun &&
-        !(walker->admits_loads && confirm(walk, came_late)))
-        ICPG_SITE_MISS(walker->site, "buffer %d", walk->next - 1);
-    /* Harmless to a scan, but a drop's actions are counted by that report. */
-    if (is_stale(walk) && confirm(walk, is_stale))
-        ICPG_SITE_MISS(walker->site, "the emptying of buffer %d",
-                       walk->next - 1);
+    return scan->taken == full &&
+           scan->ids[full - 1] - scan->ids[0] < DENSE * full;
 }
 
-/*
- * Merge the candidates into the walk over every buffer. A second pass after
- * them would take a page that was flushed, and then dirtied again, for a miss.
- */
-static void cross_check(icpg_walk *walk)
+static void find_run(icpg_walk *walk)
 {
-    if (walk->given != NULL)
-        check_given(walk);
-    walk->given = NULL;
-    if (walk->next == walk->end)
-        return;
-    walk->given = walk->walker->local
-                      ? &LocalBufferDescriptors[walk->next]
-                      : &BufferDescriptors[walk->next].bufferdesc;
-    walk->tag_given = walk->given->tag;
-    walk->actions_begun = *walk->walker->actions;
-    walk->must_be_idle = walk->next != walk->candidate;
-    if (!walk->must_be_idle) {
-        walk->watched = icpg_buffer_relation(walk->given);
-        find_candidate(walk);
+    icpg_buffer_scan *scan = &walk->scan;
+
+    /* A private index can safely forget what the body has emptied. */
+    for (int id = walk->run_start; walk->local && id < walk->run_end; id++)
+        icpg_buffer_report_local(walk->index, &LocalBufferDescriptors[id]);
+    if (was_dense(scan)) {
+        walk->next = (int)scan->cursor.next;
+        walk->run_end = walk->next + Min(DENSE_RUN, walk->end - walk->next);
+        scan->cursor.next = (size_t)walk->run_end;
+        scan->found = scan->taken = 0;
+    } else if (icpg_buffer_scan_next(scan, &walk->next)) {
+        walk->run_end = walk->next + 1;
     }
+    walk->run_start = walk->next;
 }
 
-bool icpg_walk_step(icpg_walk *walk, int *id)
+bool icpg_walk_step(icpg_walk *walk)
 {
-    if (walk->mode == ICPG_VERIFY)
-        cross_check(walk);
     if (walk->mode == ICPG_ON) {
-        if (icpg_buffer_scan_next(&walk->scan, id))
-            return true;
+        find_run(walk);
+    } else if (walk->mode == ICPG_OFF) {
+        walk->run_end = walk->end;
     } else if (walk->next < walk->end) {
-        *id = walk->next++;
-        return true;
+        if (is_missed(walk, walk->next))
+            ICPG_SITE_MISS(walk->site, "buffer %d", walk->next);
+        walk->run_end++;
     }
+    if (walk->next < walk->run_end)
+        return true;
     icpg_free(walk->allocated);
     walk->allocated = NULL;
     return false;

@@ -3,8 +3,11 @@
  *
  * Choose the pages, begin, and then take buffers until there are no more. The
  * loop's body stays the server's own, and judges each. Nothing here throws, and
- * an ERROR in the body may abandon the walk. Hold no buffer's header lock
+ * an ERROR in the body may abandon the walk. Hold no lock of the mapping table
  * between buffers, since a cross-check may take one.
+ *
+ * A cross-check gives every buffer. It reports a miss if one holds a chosen
+ * page, and the index does not show it.
  */
 #ifndef ICPG_WALK_H
 #define ICPG_WALK_H
@@ -18,34 +21,22 @@
 /* Room for every fork of one relation, and for the usual commit. */
 #define ICPG_WALK_INLINE_ENTRIES 16
 
-/* What differs between the sites that walk a pool. */
-typedef struct icpg_walker {
-    icpg_site *site;
-    const ic_residency *index;
-    bool local;           /* Whether the pool is this backend's own. */
-    bool admits_loads;    /* Whether others may load the pages meanwhile. */
-    const int64 *actions; /* Grows whenever the loop's body acts. */
-} icpg_walker;
-
 /* Under 20 kB, for the stack. */
 typedef struct icpg_walk {
-    const icpg_walker *walker;
+    icpg_site *site;
+    const ic_residency *index;
+    bool local; /* Whether the pool is this backend's own. */
     icpg_mode mode;
     ic_dropset *set; /* NULL if there was no room for it. */
     void *allocated; /* The set's storage, if it is not inline. */
     icpg_buffer_scan scan;
 
-    /* For a walk over every buffer. */
+    /* The run of consecutive buffers that is being given. */
+    int run_start;
     int next;
-    int end;
+    int run_end;
 
-    /* For its cross-check. */
-    int candidate;       /* The first from `next` on, or `end`. */
-    BufferDesc *given;   /* The last buffer given, until it is checked. */
-    BufferTag tag_given; /* Its tag at the time, read unlocked. */
-    bool must_be_idle;   /* It was no candidate. */
-    int64 actions_begun; /* The count when it was given. */
-    ic_relation watched; /* The last candidate's, or else one chosen. */
+    int end; /* Of the pool. */
 
     /* A word to spare: 32-bit x86 aligns this to 4, and a set needs 8. */
     uint64_t storage[IC_DROPSET_STORAGE_WORDS(ICPG_WALK_INLINE_ENTRIES) + 1];
@@ -80,12 +71,12 @@ extern ICPG_API void icpg_walk_choose_relations(icpg_walk *walk,
                                                 const SMgrRelation *relations,
                                                 int count);
 
-/* Unless the walker's index `is_whole`, the walk gives every buffer. */
-extern ICPG_API void icpg_walk_begin(icpg_walk *walk, const icpg_walker *walker,
-                                     bool is_whole);
+/* With NULL for the pool's index, the walk gives every buffer. */
+extern ICPG_API void icpg_walk_begin(icpg_walk *walk, icpg_site *site,
+                                     const ic_residency *index, bool local);
 
-/* icpg_walk_next(), for all but the stock loop's common step. */
-extern ICPG_API bool icpg_walk_step(icpg_walk *walk, int *id);
+/* Find the next run, which is not empty, or return false. */
+extern ICPG_API bool icpg_walk_step(icpg_walk *walk);
 
 /*
  * Give the next buffer's number in its pool, ascending, or return false.
@@ -93,8 +84,8 @@ extern ICPG_API bool icpg_walk_step(icpg_walk *walk, int *id);
  */
 static inline bool icpg_walk_next(icpg_walk *walk, int *id)
 {
-    if (walk->mode != ICPG_OFF || walk->next == walk->end)
-        return icpg_walk_step(walk, id);
+    if (walk->next == walk->run_end && !icpg_walk_step(walk))
+        return false;
     *id = walk->next++;
     return true;
 }

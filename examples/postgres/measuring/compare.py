@@ -31,6 +31,12 @@ class Result:
                for samples in (self.stock, self.patched)]
         return cpu if all(map(median, cpu)) else None
 
+    def statements(self) -> list[tuple[float, float]]:
+        """Each statement's median CPU, stock and patched."""
+        return list(zip(*(
+            map(median, zip(*(each.statements for each in samples)))
+            for samples in (self.stock, self.patched))))
+
 
 def measure(kind: type[Scenario], templates: list[Cluster], scale: float,
             overrides: Settings, repeats: int, *,

@@ -11,6 +11,7 @@ from pathlib import Path
 from cluster import Cluster
 
 # Fields of /proc/PID/stat, counted from the one after the command's name.
+STATE = 0
 PARENT = 1
 OWN_TICKS = slice(11, 13)
 REAPED_TICKS = slice(13, 15)
@@ -37,6 +38,12 @@ def _seconds_of_new_children(parent: int, old: set[int]) -> float:
         if reaped == _stat(parent)[REAPED_TICKS]:
             ticks = sum(living[pid] for pid in living.keys() - old)
             return (ticks + sum(map(int, reaped))) / os.sysconf("SC_CLK_TCK")
+
+
+def wait_until_idle(pid: int) -> None:
+    """A running process's clock lags by up to a tick."""
+    while sys.platform == "linux" and _stat(pid)[STATE] == b"R":
+        os.sched_yield()
 
 
 def cpu_clock(affected: int | Cluster) -> Callable[[], float]:

@@ -12,6 +12,9 @@ COLUMNS = {"scenario": "<22", "stock ms (range)": ">23",
            "stock CPU ms": ">23", "patched CPU ms": ">21", "CPU ratio": ">10",
            "verdict": ""}
 
+# A worst case may take so many times the stock CPU, plus so many seconds.
+LIMIT, GRACE = 1.2, 0.001
+
 GAINS_ROW = "{:<21} {:>8} {:>10} {:>7} {:>8}  {}"
 GAINS_HEAD = GAINS_ROW.format("scenario", "stock ms", "patched ms", "gain",
                               "CPU gain", "load")
@@ -41,6 +44,21 @@ def verdict(target: float | None, stock: list[float],
     if min(patched) > max(stock):
         return "SLOWER beyond noise"
     return "faster" if max(patched) < min(stock) else "within noise"
+
+
+def limit_verdict(whole: tuple[float, float],
+                  statements: list[tuple[float, float]]) -> str:
+    """Each pair is a stock and a patched time."""
+    def used(pair: tuple[float, float]) -> float:
+        return pair[1] / (LIMIT * pair[0] + GRACE)
+
+    met = max(map(used, (whole, *statements))) <= 1
+    text = f"limit {'met' if met else 'MISSED'}"
+    if not statements:
+        return text
+    stock, patched = worst = max(statements, key=used)
+    return (f"{text}; statement {statements.index(worst) + 1:,} is worst, "
+            f"{stock * 1000:,.1f} to {patched * 1000:,.1f} ms")
 
 
 def share_verdict(limit: float | None, share: float) -> str:
@@ -74,7 +92,10 @@ class Table:
                   judged: bool) -> None:
         """Targets are `judged` only for the load that they were set for."""
         wall, cpu = result.wall(), result.cpu()
-        notes = [verdict(kind.target if judged else None, *(cpu or wall))]
+        stock, patched = cpu or wall
+        notes = [limit_verdict((median(stock), median(patched)),
+                               result.statements()) if kind.is_worst_case
+                 else verdict(kind.target if judged else None, stock, patched)]
         if result.share is not None:
             notes.append(share_verdict(kind.share_limit if judged else None,
                                        result.share))

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
 import time
-from collections import Counter
 from collections.abc import Sequence
 from random import Random
 
@@ -24,7 +22,6 @@ class Client:
                  seed: int, set_up: str = "") -> None:
         self.name = name
         self.scripts_run = 0
-        self.lookups: Counter[str] = Counter()  # By site.
         self.faults: list[str] = []
         self.expects_crash = False
         self._cluster = cluster
@@ -64,11 +61,5 @@ class Client:
 
     def _disconnect(self) -> None:
         if self._session:
-            with contextlib.suppress(ClusterError):  # Its backend has gone.
-                status = self._session.sql(
-                    "SELECT current_setting('invalcore.status', true)")
-                for site, count in re.findall(
-                        r"([\w-]+): mode=\w+ lookups=(\d+)", status):
-                    self.lookups[site] += int(count)
             self._session.close()
             self._session = None

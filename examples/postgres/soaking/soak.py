@@ -9,6 +9,7 @@ anything is amiss. It needs contrib/pg_buffercache to be installed.
 
 from __future__ import annotations
 
+import json
 import os
 import signal
 import time
@@ -136,6 +137,13 @@ class Soak:
                              f" WHERE id = {last}")
 
 
+def _lookups(cluster: Cluster) -> Counter[str]:
+    """By site. A stock server has none."""
+    totals = cluster.sql("SELECT current_setting('invalcore.totals', true)")
+    return Counter({row["site"]: row["lookups"]
+                    for row in json.loads(totals or "[]")})
+
+
 def run(bindir: Path, overrides: Settings, seconds: float, count: int,
         seed: int) -> bool:
     """Print a report, and return whether all was sound."""
@@ -152,8 +160,8 @@ def run(bindir: Path, overrides: Settings, seconds: float, count: int,
             if faults:
                 print(*faults[:FAULTS_SHOWN], "UNSOUND", sep="\n")
                 return False
-    lookups = sum((each.lookups for each in soak.clients), Counter[str]())
-    print("the clients' lookups:", ", ".join(
+        lookups = sum(map(_lookups, soak.servers.values()), Counter[str]())
+    print("lookups since the last crash:", ", ".join(
         f"{site} {count:,}" for site, count in sorted(lookups.items()))
         or "none, so no site was tested")
     print("sound")

@@ -8,7 +8,6 @@ known pieces has a line for each: digest, site, path, name.
 from __future__ import annotations
 
 import hashlib
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -33,18 +32,14 @@ class Piece(NamedTuple):
         return self.source.place(self.definitions[0].tokens[0])
 
 
-def digest(source: Source, definitions: Iterable[Code],
-           ignored_calls: Iterable[str]) -> str:
+def digest(source: Source, definitions: Iterable[Code]) -> str:
     words = []
     for code in definitions:
         parts = {token.start: token.text for token in code.tokens}
         parts.update((each.start, f"{each}\n") for each in source.directives
                      if code.start < each.start < code.end)
         words += [parts[start] for start in sorted(parts)]
-    text = " ".join(words)
-    for call in ignored_calls:
-        text = re.sub(rf"(?<=[;{{}}] ){call} \( \w+ \) ; ", "", text)
-    return hashlib.sha256(encode(text)).hexdigest()[:16]
+    return hashlib.sha256(encode(" ".join(words))).hexdigest()[:16]
 
 
 def entries(path: str, text: str) -> set[str]:

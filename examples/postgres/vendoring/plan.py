@@ -212,7 +212,6 @@ def _checked(baseline: Baseline, wanted: Contents,
             glue.update(its_glue)
     offered = {name for file, text in glue.items()
                if file.endswith(".h") for name in re.findall(r"\w+", text)}
-    offered.update(*(site.by_hand for site in all_sites().values()))
     baseline.require_marks(offered, problems)
     if not problems.reasons:
         baseline.require_own_wiring_kept(wanted, problems)

@@ -1,4 +1,4 @@
-"""What every wired server gets: its settings, and a line in the log."""
+"""What every wired server gets: settings, totals and a line in the log."""
 
 from __future__ import annotations
 
@@ -7,6 +7,22 @@ from collections.abc import Iterable
 from .site import Site, Wiring
 
 HEADER = "icpg_settings.h"
+
+
+def _wire_totals(tree: Wiring) -> None:
+    file = tree.file("src/backend/storage/ipc/ipci.c")
+    file.include("icpg_totals.h")
+    if "RegisterBuiltinShmemCallbacks" in file.source.code:
+        file.function("RegisterBuiltinShmemCallbacks").at_end(
+            "icpg_totals_register();")
+        return
+    whole = "CreateSharedMemoryAndSemaphores"
+    file.function(tree.since({14: whole, 15: "CalculateShmemSize"})).find(
+        "$size = add_size($size, total_addin_request);").after(
+        "$size = add_size($size, icpg_totals_shmem_size());")
+    file.function(tree.since({14: whole, 17: "CreateOrAttachShmemStructs"})
+                  ).find("InitShmemIndex();").after(
+        "icpg_totals_shmem_init();")
 
 
 def _wire(tree: Wiring) -> None:
@@ -20,6 +36,7 @@ def _wire(tree: Wiring) -> None:
     postmaster.function("PostmasterMain").find(
         'ereport(LOG, ... errmsg("starting %s", ...;').after(
         "icpg_log_settings();")
+    _wire_totals(tree)
 
 
 SITE = Site(name="settings", summary="", stall="", parts=(), wire=_wire,
@@ -31,7 +48,7 @@ def object_of(site: str) -> str:
 
 
 def site_list(wired: Iterable[str], every: Iterable[str]) -> str:
-    """The C file that tells icpg_settings.c which sites there are."""
+    """The C file that tells the settings which sites there are."""
     objects = [object_of(name) for name in wired]
     return (
         "/* icpg_sites.c - the sites that are wired into this tree. */\n"

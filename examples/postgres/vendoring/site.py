@@ -43,7 +43,6 @@ class Site:
     on_request: bool = False
     required: bool = False  # If it does not fit, refuse rather than skip.
     needs: Sequence[str] = ()  # Other sites.
-    by_hand: Sequence[str] = ()  # Exported hooks, allowed in known code too.
     name: str = ""  # The folder's.
 
     @property
@@ -122,6 +121,11 @@ class Wiring:
         self._guards.append((word, pattern or rf"(?<!\S){word} ",
                              tuple(under)))
 
+    def guard_insertions(self, path: str) -> None:
+        """Guard every way in which a file can add to a hash table."""
+        for word in ("HASH_ENTER", "HASH_ENTER_NULL", "hash_update_hash_key"):
+            self.guard(word, under=[path])
+
     def unknown_pieces(self) -> list[known.Piece]:
         if not self.pieces:
             return []
@@ -145,8 +149,7 @@ class Wiring:
             self.problems.reasons.append(f"{source.path}: cannot find {name}")
             return
         self.pieces[source.path, name] = known.Piece(
-            self.site.name, source, name, found,
-            known.digest(source, found, self.site.by_hand))
+            self.site.name, source, name, found, known.digest(source, found))
 
     def _know_redefinitions(self) -> None:
         """A macro elsewhere could give a known name another meaning."""

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from vendoring.site import Site, Wiring
 
-from .pools import (CLEARS_TAG, COMPARATOR, INTERNALS, MANAGER, SETS_TAG,
-                    hook_writes, know_matching, narrow_loop, statement_of)
-from .tagwrites import Write, find_writes
+from .pools import COMPARATOR, INTERNALS, MANAGER, know_matching, narrow_loop
 
+MAPPING = "src/backend/storage/buffer/buf_table.c"
 SET_UP = "src/backend/storage/buffer/buf_init.c"
 HEADER = "icpg_bufmgr.h"
-HOOK = "icpg_tag_changed"
 
 # PostgreSQL 18 renamed both.
 INIT_FUNCTIONS = ("InitBufferPool", "BufferManagerShmemInit")
@@ -21,12 +19,6 @@ ATTACH_FUNCTION = "BufferManagerShmemAttach"
 
 DROPS = {14: ("DropRelFileNodeBuffers", "DropRelFileNodesAllBuffers"),
          16: ("DropRelationBuffers", "DropRelationsAllBuffers")}
-TAG_WRITERS = {
-    14: [("BufferAlloc", SETS_TAG), ("InvalidateBuffer", CLEARS_TAG[14])],
-    16: [("BufferAlloc", SETS_TAG), ("ExtendBufferedRelShared", SETS_TAG),
-         ("InvalidateBuffer", CLEARS_TAG[16]),
-         ("InvalidateVictimBuffer", CLEARS_TAG[16])],
-}
 
 
 def _wire_set_up(tree: Wiring) -> None:
@@ -52,10 +44,10 @@ def _wire_drops(tree: Wiring) -> None:
     tree.file(INTERNALS).know("GetBufferDescriptor")
     know_matching(tree)
     truncate, drop = map(file.function, tree.since(DROPS))
-    narrow_loop(truncate, "NBuffers", "icpg_drop", "icpg_drop_begin_forks",
+    narrow_loop(truncate, "NBuffers", "icpg_drop_begin_forks",
                 ", ".join(truncate.parameters("SMgrRelation", "ForkNumber *",
                                               "int", "BlockNumber *")))
-    narrow_loop(drop, "NBuffers", "icpg_drop", "icpg_drop_begin_relations",
+    narrow_loop(drop, "NBuffers", "icpg_drop_begin_relations",
                 ", ".join(drop.parameters("SMgrRelation *", "int")))
 
 
@@ -66,25 +58,27 @@ def _wire_tidying(tree: Wiring) -> None:
         "icpg_residency_tidy($allocated);")
 
 
-def _wire_tag_writes(tree: Wiring) -> None:
-    def empties_a_new_pool(write: Write) -> bool:
-        return bool(write.source.path == SET_UP and write.function
-                    and write.function.name in INIT_FUNCTIONS
-                    and statement_of(tree, write, tree.since(CLEARS_TAG)))
-
-    writes = [each for each in find_writes(tree)
-              if each.may_be_shared and not empties_a_new_pool(each)]
-    hook_writes(tree, writes, HOOK, MANAGER, tree.since(TAG_WRITERS),
-                locked=True)
+def _wire_mapping(tree: Wiring) -> None:
+    file = tree.file(MAPPING)
+    file.include("icpg_buftable.h")
+    file.know("SharedBufHash", "BufTableInsert", "BufTableDelete")
+    insert = file.function("BufTableInsert")
+    tag, _, buffer = insert.parameters("BufferTag *", "uint32", "int")
+    insert.find(f"$entry->id = {buffer};").after(
+        f"icpg_page_mapped({tag}, {buffer});")
+    delete = file.function("BufTableDelete")
+    tag, _ = delete.parameters("BufferTag *", "uint32")
+    delete.at_end(f"icpg_page_unmapped({tag});")
+    tree.guard_insertions(MAPPING)
 
 
 def wire(tree: Wiring) -> None:
     tree.file(MANAGER).include(HEADER)
-    for step in (_wire_set_up, _wire_drops, _wire_tidying, _wire_tag_writes):
+    for step in (_wire_set_up, _wire_drops, _wire_tidying, _wire_mapping):
         with tree.problems.gathered():
             step(tree)
 
 
 SITE = Site(summary="drop or truncate without reading every shared buffer",
             stall="each drop or truncation reads every shared buffer",
-            parts=("residency",), wire=wire, required=True, by_hand=(HOOK,))
+            parts=("residency",), wire=wire, required=True)

@@ -3,39 +3,41 @@
 
 #include "icpg_bufmgr.h"
 
-#if PG_VERSION_NUM >= 190000
-#define STATE_OF(buffer) pg_atomic_read_u64(&(buffer)->state)
-#else
-#define STATE_OF(buffer) pg_atomic_read_u32(&(buffer)->state)
-#endif
-
 #define SHMEM_NAME "Buffer Residency Index"
+
+/*
+ * In a smaller pool, searching every fingerprint is under a tenth of a drop.
+ * That does not repay a second cache line and a fence in each replacement.
+ */
+#define FEWEST_SUMMARISED_BUFFERS (1 << 19)
 
 typedef struct shared_state {
     /*
      * A try-lock. Tidying cannot throw, and a process that dies in it takes
      * shared memory with it, so nothing else has to release this.
      */
-    union {
-        pg_atomic_flag flag;
-        uint64 padding; /* The index must be aligned to 8. */
-    } tidying;
-    uint64 index[];
+    pg_atomic_flag tidying;
+    /* Its writer's lock on the relation orders it before any drop. */
+    pg_atomic_uint32 given_up;
 } shared_state;
+
+#define INDEX_OFFSET CACHELINEALIGN(sizeof(shared_state))
 
 icpg_site icpg_buffers_site = ICPG_SITE("buffers");
 ic_residency icpg_shared_residency;
 
 static shared_state *shared;
-static int64 tags_changed; /* By this process. */
-
-static const icpg_walker dropper = {.site = &icpg_buffers_site,
-                                    .index = &icpg_shared_residency,
-                                    .actions = &tags_changed};
 
 static ic_residency_options index_options(void)
 {
-    return (ic_residency_options){.buffers = (size_t)NBuffers, .summary = true};
+    return (ic_residency_options){.buffers = (size_t)NBuffers,
+                                  .summary =
+                                      NBuffers >= FEWEST_SUMMARISED_BUFFERS};
+}
+
+static void *index_storage(void)
+{
+    return (char *)shared + INDEX_OFFSET;
 }
 
 static Size index_size(void)
@@ -47,28 +49,34 @@ static Size index_size(void)
 
 Size icpg_residency_shmem_size(void)
 {
-    return offsetof(shared_state, index) + index_size();
+    return INDEX_OFFSET + index_size();
 }
 
 static void create_index(void)
 {
     ic_residency_options options = index_options();
-    ic_status status = ic_residency_init(shared->index, index_size(), &options,
-                                         &icpg_shared_residency);
+    ic_status status = ic_residency_init(index_storage(), index_size(),
+                                         &options, &icpg_shared_residency);
 
     if (status == IC_UNSUPPORTED) {
         /* The summary needs atomics that this compiler lacks. */
         options.summary = false;
-        status = ic_residency_init(shared->index, index_size(), &options,
+        status = ic_residency_init(index_storage(), index_size(), &options,
                                    &icpg_shared_residency);
     }
     icpg_check(status, "create the buffer residency index");
-    pg_atomic_init_flag(&shared->tidying.flag);
+    pg_atomic_init_flag(&shared->tidying);
+    pg_atomic_init_u32(&shared->given_up, 0);
+
+    /* A fork may keep its pool over a restart. */
+    for (int id = 0; id < NBuffers; id++)
+        if (icpg_buffer_is_tagged(GetBufferDescriptor(id)))
+            icpg_buffer_report(&icpg_shared_residency, GetBufferDescriptor(id));
 }
 
 static void attach_index(void)
 {
-    icpg_check(ic_residency_attach(shared->index, index_size(),
+    icpg_check(ic_residency_attach(index_storage(), index_size(),
                                    &icpg_shared_residency),
                "attach to the buffer residency index");
 }
@@ -102,38 +110,39 @@ void icpg_residency_shmem_init(void)
 }
 #endif
 
-void icpg_tag_changed(const BufferDesc *buffer)
+void icpg_residency_give_up(void)
 {
-    Assert(STATE_OF(unconstify(BufferDesc *, buffer)) & BM_LOCKED);
-    icpg_buffer_report(&icpg_shared_residency, buffer);
-    tags_changed++;
+    if (pg_atomic_exchange_u32(&shared->given_up, 1) == 0)
+        elog(LOG, "invalcore: cannot follow a change to the buffer mapping "
+                  "table, so drops and flushes will scan until a restart");
+}
+
+const ic_residency *icpg_whole_residency(void)
+{
+    return pg_atomic_read_u32(&shared->given_up) ? NULL
+                                                 : &icpg_shared_residency;
 }
 
 void icpg_residency_tidy(uint32 allocated)
 {
-    if (pg_atomic_test_set_flag(&shared->tidying.flag)) {
+    if (pg_atomic_test_set_flag(&shared->tidying)) {
         ic_residency_tidy(&icpg_shared_residency, allocated);
-        pg_atomic_clear_flag(&shared->tidying.flag);
+        pg_atomic_clear_flag(&shared->tidying);
     }
 }
 
-void icpg_drop_begin_forks(icpg_drop *drop, SMgrRelation relation,
+void icpg_drop_begin_forks(icpg_walk *walk, SMgrRelation relation,
                            const ForkNumber *forks, int nforks,
                            const BlockNumber *cutoffs)
 {
-    icpg_walk_choose_forks(&drop->walk, icpg_locator_of(relation), forks,
-                           nforks, cutoffs);
-    icpg_walk_begin(&drop->walk, &dropper, true);
+    icpg_walk_choose_forks(walk, icpg_locator_of(relation), forks, nforks,
+                           cutoffs);
+    icpg_walk_begin(walk, &icpg_buffers_site, icpg_whole_residency(), false);
 }
 
-void icpg_drop_begin_relations(icpg_drop *drop, const SMgrRelation *relations,
+void icpg_drop_begin_relations(icpg_walk *walk, const SMgrRelation *relations,
                                int count)
 {
-    icpg_walk_choose_relations(&drop->walk, relations, count);
-    icpg_walk_begin(&drop->walk, &dropper, true);
-}
-
-bool icpg_drop_next(icpg_drop *drop, int *id)
-{
-    return icpg_walk_next(&drop->walk, id);
+    icpg_walk_choose_relations(walk, relations, count);
+    icpg_walk_begin(walk, &icpg_buffers_site, icpg_whole_residency(), false);
 }

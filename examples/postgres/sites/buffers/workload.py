@@ -6,7 +6,8 @@ import contextlib
 import re
 
 from cluster import Cluster, ClusterError, Settings
-from scenarios import Sample, Scenario, create_tables, expect, for_tables
+from scenarios import (Sample, Scenario, WorstCase, create_tables, expect,
+                       for_tables)
 
 
 class Discarding(Scenario):
@@ -138,3 +139,54 @@ class MassDrop(Discarding):
 
     def script(self, count: int) -> str:
         return "DROP TABLE " + ", ".join(f"t{n}" for n in range(count))
+
+
+class FullPool(WorstCase):
+    """One new table fills most of a pool, a row to a page."""
+
+    settings: Settings = {"shared_buffers": "4GB", "wal_level": "minimal",
+                          "max_wal_senders": 0}
+    kind = ""
+    pages = 480_000
+
+    def fill(self) -> str:
+        return (f"CREATE {self.kind} TABLE big (id int, note text)"
+                " WITH (fillfactor = 10); INSERT INTO big SELECT n,"
+                f" lpad('', 500) FROM generate_series(1, "
+                f"{self.scaled(self.pages)}) n")
+
+
+class WorstBuffers(FullPool):
+    """truncate a table that fills the pool, and then 100 times more
+
+    Every buffer is a candidate each time, and only at first a match.
+    """
+
+    name = "worst-buffers"
+
+    def run(self, cluster: Cluster) -> Sample:
+        with contextlib.closing(cluster.session()) as session:
+            session.script(f"BEGIN; {self.fill()}")
+            return self.time_each(session, [*["TRUNCATE big"] * 101,
+                                            "SELECT count(*) FROM big",
+                                            "ROLLBACK"])
+
+
+class WorstTurnover(WorstCase):
+    """scan eight tables in turn, so that buffers keep changing relation"""
+
+    name = "worst-turnover"
+    settings = {"shared_buffers": "16MB"}
+
+    def prepare(self, cluster: Cluster) -> None:
+        if cluster.major >= 18:  # Or the CPU would depend on its I/O workers.
+            cluster.restart({"io_method": "sync"})
+        # Each is too small for a scan to keep to a ring of buffers.
+        cluster.sql(for_tables(
+            8, "CREATE TABLE {} WITH (fillfactor = 10) AS SELECT"
+            " lpad('', 500) FROM generate_series(1, 450); VACUUM FREEZE {}"))
+        self.session = cluster.session()
+
+    def run(self, cluster: Cluster) -> Sample:
+        return self.time_script(self.session, for_tables(
+            8, "SELECT count(*) FROM {}") * self.scaled(100))

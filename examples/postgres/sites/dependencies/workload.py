@@ -1,7 +1,7 @@
 """One statement that drops very many objects."""
 
 from cluster import Cluster
-from scenarios import Sample, Scenario, create_tables
+from scenarios import Sample, Scenario, WorstCase, create_tables
 
 
 class Dependencies(Scenario):
@@ -22,3 +22,20 @@ class Dependencies(Scenario):
             " (SELECT count(*) FROM pg_type), count(*) FROM pg_depend")
         session.close()
         return sample
+
+
+class WorstDependencies(WorstCase):
+    """drop a type with 1,600 columns of one table, which all match"""
+
+    name = "worst-dependencies"
+
+    def prepare(self, cluster: Cluster) -> None:
+        columns = ", ".join(f"c{n} kind" for n in range(self.scaled(1600)))
+        cluster.sql(f"CREATE DOMAIN kind AS int; CREATE TABLE t ({columns})")
+        self.session = cluster.session()
+        self.session.sql("SET client_min_messages = warning")
+
+    def run(self, cluster: Cluster) -> Sample:
+        return self.time_each(self.session, [
+            "BEGIN", "DROP DOMAIN kind CASCADE", "SELECT t FROM t",
+            "ROLLBACK; VACUUM"])

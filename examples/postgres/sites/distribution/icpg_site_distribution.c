@@ -6,6 +6,13 @@
 
 icpg_site icpg_distribution_site = ICPG_SITE("distribution");
 
+/* Rebuilding a relcache entry reads the catcache, so that goes first. */
+static const ic_batch_kind kinds[ICPG_MESSAGE_KINDS] = {
+    [ICPG_RELCACHE] = {.run_class = 1},
+    [ICPG_RELSYNC] = {.run_class = 1},
+    [ICPG_SNAPSHOT] = {.run_class = 1},
+};
+
 static bool collect(ic_batch *batch, const SharedInvalidationMessage *messages,
                     uint32 count)
 {
@@ -30,8 +37,10 @@ static void append(void *context, const ic_message *message)
 static void merge(struct icpg_distribution *merged,
                   const SharedInvalidationMessage *messages, uint32 count)
 {
-    ic_batch_options options =
-        icpg_messages_options(icpg_try_allocator(CurrentMemoryContext));
+    ic_batch_options options = {.allocator =
+                                    icpg_try_allocator(CurrentMemoryContext),
+                                .kinds = kinds,
+                                .kind_count = lengthof(kinds)};
     ic_batch *batch;
 
     if (ic_batch_create(&options, &batch) != IC_OK)
@@ -50,27 +59,7 @@ static int compare_messages(const void *a, const void *b)
     return memcmp(a, b, sizeof(ic_message));
 }
 
-static bool holds(const ic_message *sorted, uint32 count, ic_message message)
-{
-    return bsearch(&message, sorted, count, sizeof(message),
-                   compare_messages) != NULL;
-}
-
-/* Restates the server's rules, so the check does not rest on the batch. */
-static bool covers(const ic_message *sorted, uint32 count, ic_message message)
-{
-    if (holds(sorted, count, message))
-        return true;
-    if (message.kind != ICPG_RELCACHE && message.kind != ICPG_RELSYNC)
-        return false;
-    message.value = InvalidOid;
-    if (holds(sorted, count, message))
-        return true;
-    message.database = InvalidOid;
-    return message.kind == ICPG_RELCACHE && holds(sorted, count, message);
-}
-
-/* Whether `merged` does all that `messages` do, catalog caches first. */
+/* Whether `merged` has each of `messages`, catalog caches first. */
 static bool verify(const struct icpg_distribution *merged,
                    const SharedInvalidationMessage *messages, uint32 count)
 {
@@ -93,7 +82,8 @@ static bool verify(const struct icpg_distribution *merged,
         ic_message message;
 
         sound = icpg_message_from_server(&messages[i], &message) &&
-                covers(sorted, merged->count, message);
+                bsearch(&message, sorted, merged->count, sizeof(message),
+                        compare_messages) != NULL;
     }
     icpg_free(sorted);
     if (!sound)

@@ -5,6 +5,9 @@
  * each of those executes them at least twice. A transaction of several commands
  * repeats most of its messages, so here a batch merges them once beforehand.
  * That is safe because a receiver executes them all in one go.
+ *
+ * Only exact repeats merge. A message for relation 0 stands for no other, since
+ * some extensions' callbacks ignore it.
  */
 #ifndef ICPG_SITE_DISTRIBUTION_H
 #define ICPG_SITE_DISTRIBUTION_H

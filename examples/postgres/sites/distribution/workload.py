@@ -1,7 +1,8 @@
 """Decoding DDL while many transactions are open."""
 
 from cluster import Cluster
-from scenarios import TEMP_TABLE, Decoding, Sample, create_tables
+from scenarios import (TEMP_TABLE, Decoding, Sample, WorstCase, create_tables,
+                       for_tables)
 
 COMMITS_PER_ROUND = 20
 
@@ -31,3 +32,20 @@ class OpenWriters(Decoding):
 
     def run(self, cluster: Cluster) -> Sample:
         return self.decode(cluster, self.rows)
+
+
+class WorstDistribution(WorstCase, Decoding):
+    """decode commits that repeat no message, while one writer is open"""
+
+    name = "worst-distribution"
+
+    def prepare(self, cluster: Cluster) -> None:
+        create_tables(cluster, 1, rows=0)
+        self.record(cluster, "")
+        writer = cluster.session()
+        writer.sql("BEGIN; INSERT INTO t0 VALUES (1, 1)")
+        cluster.sql(for_tables(self.scaled(10_000), "CREATE SCHEMA {}"))
+        writer.sql("COMMIT; CHECKPOINT")
+
+    def run(self, cluster: Cluster) -> Sample:
+        return self.decode(cluster, 1)

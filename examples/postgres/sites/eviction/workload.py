@@ -1,7 +1,7 @@
 """Decoding that must often choose a transaction to spill."""
 
 from cluster import Cluster
-from scenarios import Decoding, Sample, create_tables
+from scenarios import Decoding, Sample, WorstCase, create_tables
 
 SUBTRANSACTIONS = 50_000
 LIMIT_KB = 4096
@@ -36,3 +36,19 @@ class Subtransactions(Decoding):
 
     def run(self, cluster: Cluster) -> Sample:
         return self.decode(cluster, self.count)
+
+
+class WorstEviction(WorstCase, Decoding):
+    """decode one transaction of 500,000 rows, whose spills find only itself"""
+
+    name = "worst-eviction"
+    majors = Subtransactions.majors
+    settings = {**Decoding.settings, "logical_decoding_work_mem": "64kB"}
+
+    def prepare(self, cluster: Cluster) -> None:
+        create_tables(cluster, 1, rows=0)
+        self.record(cluster, "INSERT INTO t0 SELECT"
+                    f" generate_series(1, {self.scaled(500_000)});")
+
+    def run(self, cluster: Cluster) -> Sample:
+        return self.decode(cluster, self.scaled(500_000))

@@ -17,11 +17,11 @@ def wire(tree: Wiring) -> None:
 
     one = file.function("FlushRelationBuffers")
     relation, = one.parameters("Relation")
-    narrow_loop(one, "NBuffers", "icpg_walk", "icpg_flush_begin",
+    narrow_loop(one, "NBuffers", "icpg_flush_begin",
                 f"&{relation}->{tree.since(LOCATOR_FIELD)}")
 
     many = file.function("FlushRelationsAllBuffers")
-    narrow_loop(many, "NBuffers", "icpg_walk", "icpg_flush_begin_relations",
+    narrow_loop(many, "NBuffers", "icpg_flush_begin_relations",
                 ", ".join(many.parameters("SMgrRelation *", "int")))
 
 

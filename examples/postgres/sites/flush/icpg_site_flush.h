@@ -14,12 +14,11 @@
  * - This process only writes during the loop. It reads no page, and accepts
  *   no invalidation that could make it read one.
  *
- * Every earlier load was reported under its buffer's header lock, before the
- * loader gave up its relation lock, so the scan sees it. Candidates are chosen
- * by tag, not by dirtiness, which the body tests when it gets there. A caller
- * with a weaker lock thus still gets what the stock loop promises: each page
- * that was dirty when the flush began is written. The cross-check does not take
- * a page that was loaded since for a miss.
+ * Every earlier load was reported before its loader released the page's
+ * partition lock, and so before anyone could dirty the page. Candidates are
+ * chosen by tag, not by dirtiness, which the body tests when it gets there. A
+ * caller with a weaker lock thus still gets what the stock loop promises: each
+ * page that was dirty when the flush began is written.
  */
 #ifndef ICPG_SITE_FLUSH_H
 #define ICPG_SITE_FLUSH_H

@@ -1,7 +1,10 @@
 """Statements that write one small relation out of a large pool."""
 
+import contextlib
+
 from cluster import Cluster
 from scenarios import Sample, Scenario, create_tables, for_tables
+from sites.buffers.workload import FullPool
 
 
 class SetTablespace(Scenario):
@@ -50,4 +53,18 @@ class RestartIdentity(Scenario):
         sample = self.time_script(self.session, script)
         sample.answer = self.session.script(for_tables(
             self.count, "INSERT INTO {} DEFAULT VALUES RETURNING id"))
+        return sample
+
+
+class WorstFlush(FullPool):
+    """commit a new table that fills the pool, and is written already"""
+
+    name = "worst-flush"
+
+    def run(self, cluster: Cluster) -> Sample:
+        with contextlib.closing(cluster.session()) as session:
+            session.script(f"BEGIN; {self.fill()}; CHECKPOINT")
+            sample = self.time_each(session, ["COMMIT"])
+            sample.answer = session.sql("SELECT count(*) FROM big")
+            session.sql("DROP TABLE big")
         return sample

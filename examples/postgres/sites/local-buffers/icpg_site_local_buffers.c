@@ -11,12 +11,6 @@ icpg_site icpg_local_buffers_site = ICPG_SITE("local-buffers");
 static void *storage; /* The pool is never resized or freed, so nor is this. */
 static ic_residency residency;
 static uint32 epoch;
-static int64 tags_changed;
-
-static const icpg_walker dropper = {.site = &icpg_local_buffers_site,
-                                    .index = &residency,
-                                    .local = true,
-                                    .actions = &tags_changed};
 
 static bool rebuild(void)
 {
@@ -28,30 +22,35 @@ static bool rebuild(void)
     if (ic_residency_init(storage, size, &options, &residency) != IC_OK)
         return false;
     for (int id = 0; id < NLocBuffer; id++)
-        icpg_buffer_report_local(&residency, &LocalBufferDescriptors[id]);
+        if (icpg_buffer_is_tagged(&LocalBufferDescriptors[id]))
+            icpg_buffer_report_local(&residency, &LocalBufferDescriptors[id]);
     epoch = icpg_local_buffers_site.epoch;
     return true;
 }
 
-static bool make_whole(void)
+static const ic_residency *whole_index(void)
 {
-    return icpg_site_trusts(&icpg_local_buffers_site, epoch) ||
-           (icpg_site_is_on(&icpg_local_buffers_site) && NLocBuffer > 0 &&
-            rebuild());
+    const icpg_site *site = &icpg_local_buffers_site;
+
+    if (icpg_site_trusts(site, epoch) ||
+        (icpg_site_is_on(site) && NLocBuffer > 0 && rebuild()))
+        return &residency;
+    return NULL;
 }
 
 /* This builds it too, since a truncation's critical section may not. */
-void icpg_local_tag_changed(const BufferDesc *buffer)
+void icpg_local_page_mapped(const BufferTag *tag, int id)
 {
-    if (make_whole())
-        icpg_buffer_report_local(&residency, buffer);
-    tags_changed++;
+    ic_relation relation = icpg_tag_relation(tag);
+
+    if (whole_index() != NULL)
+        ic_residency_report(&residency, (size_t)id, &relation);
 }
 
 void icpg_local_begin(icpg_walk *walk, const icpg_locator *locator)
 {
     icpg_walk_choose_relation(walk, locator);
-    icpg_walk_begin(walk, &dropper, make_whole());
+    icpg_walk_begin(walk, &icpg_local_buffers_site, whole_index(), true);
 }
 
 void icpg_local_begin_forks(icpg_walk *walk, const icpg_locator *locator,
@@ -59,5 +58,5 @@ void icpg_local_begin_forks(icpg_walk *walk, const icpg_locator *locator,
                             const BlockNumber *cutoffs)
 {
     icpg_walk_choose_forks(walk, locator, forks, nforks, cutoffs);
-    icpg_walk_begin(walk, &dropper, make_whole());
+    icpg_walk_begin(walk, &icpg_local_buffers_site, whole_index(), true);
 }

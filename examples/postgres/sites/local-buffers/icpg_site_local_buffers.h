@@ -1,6 +1,9 @@
 /*
  * icpg_site_local_buffers.h - a private residency index of temporary tables.
  *
+ * The local mapping table is private to its file, so the places there that
+ * enter a page are the only way to load one.
+ *
  * The index takes two bytes a local buffer. It is built from the descriptors
  * at first need, and again after the site was off or memory ran out; until
  * then a walk gives every buffer. Nothing here throws.
@@ -12,8 +15,8 @@
 
 extern ICPG_API icpg_site icpg_local_buffers_site;
 
-/* Call after each write to a local buffer's tag. Exported, for modules. */
-extern void icpg_local_tag_changed(const BufferDesc *buffer);
+/* Call when `tag` has been entered in the table, for local buffer `id`. */
+extern ICPG_API void icpg_local_page_mapped(const BufferTag *tag, int id);
 
 /* Begin a walk over the local buffers of one relation. */
 extern ICPG_API void icpg_local_begin(icpg_walk *walk,

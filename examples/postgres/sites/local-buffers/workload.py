@@ -1,7 +1,10 @@
 """Commits that empty temporary tables in a large local pool."""
 
+import contextlib
+
 from cluster import Cluster
 from scenarios import Sample, Scenario, for_tables
+from sites.buffers.workload import FullPool
 
 TABLES = 5
 
@@ -24,3 +27,18 @@ class OnCommitDeleteRows(Scenario):
         script = (f"BEGIN; {for_tables(TABLES, 'INSERT INTO {} VALUES (1)')}"
                   "SELECT count(*) FROM t0; COMMIT;\n") * self.scaled(500)
         return self.time_script(self.session, script)
+
+
+class WorstLocalBuffers(FullPool):
+    """begin a 1 GB local pool, fill it with one table, and truncate that"""
+
+    name = "worst-local-buffers"
+    settings = {"temp_buffers": "1GB"}
+    kind = "TEMP"
+    pages = 120_000
+
+    def run(self, cluster: Cluster) -> Sample:
+        with contextlib.closing(cluster.session()) as session:
+            return self.time_each(session, [
+                "BEGIN", "CREATE TEMP TABLE first AS SELECT 1", self.fill(),
+                "TRUNCATE big", "SELECT count(*) FROM big", "ROLLBACK"])

@@ -1,65 +1,73 @@
 /*
- * icpg_site_plans.h - find the cached plans that an invalidation concerns.
+ * icpg_site_plans.h - find the saved plans that an invalidation concerns.
  *
- * The plan cache keeps one list of saved plan sources and one of expressions,
- * and each gets an index. Entries are named by their list nodes. No call here
- * throws, so all may run during abort.
+ * Rent before buying. A plan is unindexed when it is saved or changes, and one
+ * in 256 of the plans that lookups give is indexed on the way. So indexing is a
+ * small part of the scans that it ends, even within one message, and a plan
+ * that is soon dropped, or sees few messages, is hardly ever indexed.
  *
- * vendor refuses a tree that gives an entry dependencies in a place that it
- * does not know. An extension built elsewhere that does so, by writing to a
- * saved source or its generic plan, must call icpg_plan_source_changed().
+ * Anyone may write to a plan's lists, so an indexed plan keeps a digest of
+ * them. When the server is about to trust the plan, and a message has come
+ * since it last did, we compare. If they differ, the plan is invalidated unless
+ * the recent messages show that none concerned it. Only code that both adds a
+ * dependency and reads is_valid itself, not by CachedPlanIsValid(), can tell.
+ *
+ * Cached expressions keep their scan: they are few, and their users do read
+ * is_valid themselves. No call here throws, so all may run during abort.
  */
 #ifndef ICPG_SITE_PLANS_H
 #define ICPG_SITE_PLANS_H
 
 #include "lib/ilist.h"
-#include "utils/plancache.h"
 
+#include "icpg_plan_index.h"
 #include "icpg_site.h"
 
-typedef struct icpg_plan_index icpg_plan_index;
-
 extern ICPG_API icpg_site icpg_plans_site;
-extern ICPG_API icpg_plan_index icpg_saved_plans;
-extern ICPG_API icpg_plan_index icpg_cached_expressions;
 
-/* One loop over a list. For the stack. */
+/* How many messages have gone by the index. */
+extern ICPG_API uint64 icpg_plan_messages;
+
+/* One loop over the saved plans. For the stack. */
 typedef struct icpg_plan_scan {
-    icpg_plan_index *index;
     dlist_head *list;
     icpg_mode mode;
-    bool sweeping;     /* Past the candidates, and on to every entry. */
-    dlist_node *swept; /* The last that the sweep gave, or the list's head. */
-    int flags_before;  /* Its valid flags, before the loop's body saw it. */
+    icpg_plan_search search;
+    dlist_node *swept; /* The last that the sweep gave; NULL until it begins. */
+    int flags_due;     /* How many of its valid flags must outlast the body. */
 } icpg_plan_scan;
 
-/*
- * Call when an entry joins its list, and whenever it becomes valid or gains a
- * dependency while there. Losing either needs no call.
- */
-extern ICPG_API void icpg_plan_changed(icpg_plan_index *index,
-                                       dlist_node *entry);
+/* Call just before a source becomes valid, or gets a generic plan. */
+extern ICPG_API void icpg_plan_changing(CachedPlanSource *source);
 
-/* The same for a source, saved or not. The server exports it, for modules. */
-extern void icpg_plan_source_changed(CachedPlanSource *source);
+extern ICPG_API void icpg_plan_catch_up(CachedPlanSource *source);
 
-/* Call when an entry leaves its list. */
-extern ICPG_API void icpg_plan_removed(icpg_plan_index *index,
-                                       dlist_node *entry);
+/* Call before trusting the flags of a source or of its generic plan. */
+static inline void icpg_plan_use(CachedPlanSource *source)
+{
+    if (source->is_saved && source->icpg_messages != icpg_plan_messages)
+        icpg_plan_catch_up(source);
+}
 
 /* Begin on the entries of `list` that may depend on a relation. */
 extern ICPG_API void icpg_plan_scan_relation(icpg_plan_scan *scan,
-                                             icpg_plan_index *index,
                                              dlist_head *list, Oid relid);
 
 /* The same for an object in a catalog cache. */
 extern ICPG_API void icpg_plan_scan_object(icpg_plan_scan *scan,
-                                           icpg_plan_index *index,
                                            dlist_head *list, int cache,
                                            uint32 hash);
 
-/* Put the next entry in `iter->cur`, or return false. */
-extern ICPG_API bool icpg_plan_scan_next(icpg_plan_scan *scan,
+extern ICPG_API bool icpg_plan_scan_step(icpg_plan_scan *scan,
                                          dlist_iter *iter);
+
+/* Put the next entry in `iter->cur`, or return false. A scan costs no call. */
+static inline bool icpg_plan_scan_next(icpg_plan_scan *scan, dlist_iter *iter)
+{
+    if (scan->mode != ICPG_OFF)
+        return icpg_plan_scan_step(scan, iter);
+    iter->cur = scan->swept = scan->swept->next;
+    return iter->cur != NULL && iter->cur != &scan->list->head;
+}
 
 #endif

@@ -2,16 +2,33 @@
 
 from __future__ import annotations
 
+import contextlib
+
 from cluster import Cluster, Settings
-from scenarios import TEMP_TABLE, Sample, Scenario, create_tables
+from scenarios import TEMP_TABLE, Sample, Scenario, WorstCase, create_tables
 
 TABLES = 100
+GENERIC: Settings = {"plan_cache_mode": "force_generic_plan",
+                     "max_locks_per_transaction": 1024}
+ALTER = "ALTER TABLE {} SET (fillfactor = 90)"
+
+
+def create_partitions(cluster: Cluster, count: int) -> None:
+    cluster.sql("CREATE TABLE wide (id int) PARTITION BY LIST (id);" + "".join(
+        f"CREATE TABLE p{n} PARTITION OF wide FOR VALUES IN ({n});\n"
+        for n in range(count)))
+
+
+def plan_on(table: str, count: int) -> list[str]:
+    """Statements that each leave a generic plan."""
+    return [f"PREPARE s{n}(int) AS SELECT {n} FROM {table} WHERE id = $1;"
+            f"EXECUTE s{n}(1);" for n in range(count)]
 
 
 class CachedPlans(Scenario):
     """Keeps one backend whose plans are all generic and valid."""
 
-    settings: Settings = {"plan_cache_mode": "force_generic_plan"}
+    settings = GENERIC
 
     def prepare(self, cluster: Cluster) -> None:
         self.tables = self.scaled(TABLES)
@@ -84,3 +101,79 @@ class Functions(CachedPlans):
     def run(self, cluster: Cluster) -> Sample:
         return self.time_script(
             self.session, "SELECT churn(1);\n" * self.rounds + "SELECT f0(2);")
+
+
+class WidePlans(OwnTemporaryTables):
+    """300 temporary tables beside 200 plans on 1,000 partitions"""
+
+    name = "plans-wide"
+    target = 4
+
+    def prepare(self, cluster: Cluster) -> None:
+        create_partitions(cluster, self.scaled(1000))
+        super().prepare(cluster)
+
+    def cache_plans(self) -> str:
+        return "".join(plan_on("wide", self.scaled(200)))
+
+
+class WorstPlansBrief(WorstCase):
+    """300 DO blocks, whose plans come and go beside five wide ones"""
+
+    name = "worst-plans-brief"
+    settings = GENERIC
+
+    def prepare(self, cluster: Cluster) -> None:
+        create_partitions(cluster, self.scaled(3000))
+
+    def run(self, cluster: Cluster) -> Sample:
+        block = ("DO $$ DECLARE n int := 0; BEGIN " + "n := n + 1; " * 20
+                 + ALTER.format("mine") + "; END $$")
+        with contextlib.closing(cluster.session()) as session:
+            session.script("CREATE TEMP TABLE mine (id int);"
+                           + "".join(plan_on("wide", 5)))
+            return self.time_each(session, [block] * self.scaled(300))
+
+
+class WorstPlansWide(WorstCase):
+    """100 plans on 2,000 partitions are indexed, all match, and are dropped"""
+
+    name = "worst-plans-wide"
+    settings = GENERIC
+    table, partitions, plans, matching = "wide", 2000, 100, "p0"
+
+    def prepare(self, cluster: Cluster) -> None:
+        create_partitions(cluster, self.scaled(self.partitions))
+
+    def run(self, cluster: Cluster) -> Sample:
+        with contextlib.closing(cluster.session()) as session:
+            session.script("CREATE TEMP TABLE mine (id int);" + "".join(
+                plan_on(self.table, self.scaled(self.plans))))
+            return self.time_each(session, [
+                *[ALTER.format("mine")] * self.scaled(1000),
+                *[ALTER.format(self.matching)] * 10, "DEALLOCATE ALL"])
+
+
+class WorstPlansMany(WorstPlansWide):
+    """the same with 20,000 plans on one table"""
+
+    name = "worst-plans-many"
+    table, partitions, plans = "p0", 1, 20_000
+
+
+class WorstPlansLoop(WorstCase):
+    """a PL/pgSQL loop, which checks an indexed plan at each step"""
+
+    name = "worst-plans-loop"
+
+    def prepare(self, cluster: Cluster) -> None:
+        self.session = cluster.session()
+        self.session.script(
+            "CREATE FUNCTION spin(steps int) RETURNS int LANGUAGE plpgsql AS"
+            " $$ DECLARE n int := 0; BEGIN WHILE n < steps LOOP n := n + 1;"
+            " END LOOP; RETURN n; END $$; SELECT spin(1);"
+            + TEMP_TABLE * self.scaled(100))
+
+    def run(self, cluster: Cluster) -> Sample:
+        return self.time_script(self.session,
+                                f"SELECT spin({self.scaled(10_000_000)})")

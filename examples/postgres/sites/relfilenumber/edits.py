@@ -32,12 +32,10 @@ def wire(tree: Wiring) -> None:
     lookup = file.function(f"RelidBy{stem}")
     lookup.find(f"$entry = hash_search({table}, ... HASH_ENTER, ...;").allow()
     lookup.find("$entry->relid = ...;").after(
-        "icpg_reverse_bind(&icpg_index, $entry, $entry->relid);")
+        f"icpg_relfilenumber_added(&icpg_index, {table}, $entry);")
 
     tree.guard("relid", writes("relid"), under=[path])
-    tree.guard("HASH_ENTER", under=[path])
-    tree.guard("HASH_ENTER_NULL", under=[path])
-    tree.guard("hash_update_hash_key", under=[path])
+    tree.guard_insertions(path)
 
 
 SITE = Site(summary="relcache invalidations during logical decoding",

@@ -3,7 +3,19 @@
 
 #include "icpg_site_relfilenumber.h"
 
+#define MOST_INDEXED_NEGATIVES 256
+
 icpg_site icpg_relfilenumber_site = ICPG_SITE("relfilenumber");
+
+static uint64 negatives; /* Each lookup removes them all. */
+
+void icpg_relfilenumber_added(icpg_reverse *index, HTAB *table,
+                              const void *entry)
+{
+    if (OidIsValid(icpg_reverse_oid(index, entry)) ||
+        ++negatives <= MOST_INDEXED_NEGATIVES)
+        icpg_reverse_bind(index, table, entry);
+}
 
 void icpg_relfilenumber_scan_begin(icpg_relfilenumber_scan *scan,
                                    icpg_reverse *index, HASH_SEQ_STATUS *all,
@@ -11,10 +23,11 @@ void icpg_relfilenumber_scan_begin(icpg_relfilenumber_scan *scan,
 {
     scan->all = all;
     scan->relid = relid;
-    scan->mode = ICPG_OFF;
-    if (OidIsValid(relid))
-        scan->mode = icpg_site_begin(index->site,
+    scan->mode = icpg_site_begin(index->site,
+                                 OidIsValid(relid) &&
                                      icpg_reverse_prepare(index, all->hashp));
+    scan->is_partial = negatives > MOST_INDEXED_NEGATIVES;
+    negatives = 0;
     scan->sweeping = scan->mode == ICPG_OFF;
     if (scan->sweeping)
         icpg_reverse_discard(index);
@@ -42,7 +55,10 @@ void *icpg_relfilenumber_scan_next(icpg_relfilenumber_scan *scan)
 
         if (entry != NULL)
             return entry;
-        if (scan->mode == ICPG_ON) {
+        if (scan->is_partial) {
+            icpg_site_count(&icpg_relfilenumber_site, ICPG_FALLBACKS);
+            scan->mode = ICPG_OFF;
+        } else if (scan->mode == ICPG_ON) {
             hash_seq_term(scan->all);
             return NULL;
         }

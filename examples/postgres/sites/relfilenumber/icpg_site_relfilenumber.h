@@ -6,7 +6,8 @@
  * the stock server finds by scanning the whole map.
  *
  * - A negative entry holds InvalidOid, so it is indexed like any other, and a
- *   lookup asks for two values.
+ *   lookup asks for two values. Removing very many is quicker by the scan, so
+ *   only the first few since the last lookup are indexed.
  * - The one hook follows the store into a new entry, which the server makes
  *   only after its catalog search.
  * - InvalidOid empties the map, so it keeps the scan and frees the index.
@@ -24,10 +25,15 @@ typedef struct icpg_relfilenumber_scan {
     HASH_SEQ_STATUS *all;
     Oid relid;
     icpg_mode mode;
-    bool sweeping; /* Whether the candidates are behind us. */
-    int64 entries; /* In the map, at the last step of the sweep. */
+    bool is_partial; /* Whether some negative entries are no candidates. */
+    bool sweeping;   /* Whether the candidates are behind us. */
+    int64 entries;   /* In the map, at the last step of the sweep. */
     icpg_reverse_cursor candidates;
 } icpg_relfilenumber_scan;
+
+/* Call when the server has filled in a new entry. */
+extern ICPG_API void icpg_relfilenumber_added(icpg_reverse *index, HTAB *table,
+                                              const void *entry);
 
 /* Take over `all`, the server's scan, which has been begun but not stepped. */
 extern ICPG_API void

@@ -1,7 +1,10 @@
 """Decoding, which maps each change's file to its relation."""
 
+import contextlib
+
 from cluster import Cluster
-from scenarios import TEMP_TABLE, Decoding, Sample, create_tables, for_tables
+from scenarios import (TEMP_TABLE, Decoding, Sample, WorstCase, create_tables,
+                       for_tables)
 
 
 class Decode(Decoding):
@@ -19,3 +22,20 @@ class Decode(Decoding):
 
     def run(self, cluster: Cluster) -> Sample:
         return self.decode(cluster, self.scaled(20_000))
+
+
+class WorstRelfilenumber(WorstCase):
+    """fill the map for one message; then with 20,000 entries that all match"""
+
+    name = "worst-relfilenumber"
+
+    def prepare(self, cluster: Cluster) -> None:
+        create_tables(cluster, self.scaled(20_000), rows=0)
+
+    def run(self, cluster: Cluster) -> Sample:
+        look_up = "SELECT count(pg_filenode_relation(0, {})) FROM pg_class"
+        message = "ALTER TABLE t0 SET (fillfactor = 90)"
+        with contextlib.closing(cluster.session()) as session:
+            return self.time_each(session, [
+                look_up.format("relfilenode"), message,
+                look_up.format("oid::int + 1000000"), message])

@@ -39,10 +39,11 @@ def _wire_callback(file: File, its: Map) -> None:
                    f"ICPG_REVERSE(&icpg_subscriber_site, {its.key}, "
                    f"{its.entry}, {its.local_oid});")
     callback.declare("struct icpg_subscriber_scan icpg_scan;")
-    # The second scan is for InvalidOid, and stays.
-    callback.find_all(f"hash_seq_init(&$all, {its.table});", 2)[0].after(
-        f"icpg_subscriber_scan_begin(&icpg_scan, &{its.our_index}, &$all, "
-        f"{relid});")
+    one, every = callback.find_all(f"hash_seq_init(&$all, {its.table});", 2)
+    one.after(f"icpg_subscriber_scan_begin(&icpg_scan, &{its.our_index}, "
+              f"&$all, {relid});")
+    # The scan for InvalidOid stays, and is only counted.
+    every.after("icpg_site_begin(&icpg_subscriber_site, false);")
     callback.find_all("while (... hash_seq_search ...)", 2)[0].substitute(
         "hash_seq_search(&$all)", "icpg_subscriber_scan_next(&icpg_scan)")
 
@@ -55,15 +56,15 @@ def wire(tree: Wiring) -> None:
 
     file.function("logicalrep_rel_open").find(
         "$entry->localreloid = ...;").after(
-        f"icpg_reverse_bind(&{RELATIONS.our_index}, $entry, "
-        "$entry->localreloid);")
+        f"icpg_reverse_bind(&{RELATIONS.our_index}, {RELATIONS.table}, "
+        "$entry);")
 
     opening = file.function("logicalrep_partition_open")
     enter = opening.find(f"$slot = ... hash_search({PARTITIONS.table}, ...;")
     enter.allow()
     opening.find("$entry->localreloid = ...;").after(
-        f"icpg_reverse_bind(&{PARTITIONS.our_index}, {enter.names['slot']}, "
-        "$entry->localreloid);")
+        f"icpg_reverse_bind(&{PARTITIONS.our_index}, {PARTITIONS.table}, "
+        f"{enter.names['slot']});")
 
     # This wipes the entry that it adds, and no lookup is for InvalidOid.
     with contextlib.suppress(Refusal):
@@ -74,8 +75,7 @@ def wire(tree: Wiring) -> None:
 
     tree.guard("localreloid",
                f"(?:{writes('localreloid')})(?!InvalidOid ;)")
-    for word in ("HASH_ENTER", "HASH_ENTER_NULL", "hash_update_hash_key"):
-        tree.guard(word, under=[PATH])
+    tree.guard_insertions(PATH)
 
 
 SITE = Site(summary="relcache invalidations in an apply worker",

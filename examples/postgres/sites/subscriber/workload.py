@@ -3,16 +3,19 @@
 import time
 
 from cluster import Cluster, ClusterError
-from scenarios import TEMP_TABLE, Sample, Scenario, create_tables, for_tables
+from scenarios import (TEMP_TABLE, Sample, Scenario, WorstCase, create_tables,
+                       for_tables)
 
 TEMPS_PER_ROW = 10
+WORKER = "SELECT pid FROM pg_stat_subscription WHERE relid IS NULL"
 
 
 class Subscriber(Scenario):
     """an apply worker of 10,000 tables sees 1,000 temp-table transactions"""
 
     name = "subscriber"
-    settings = {"wal_level": "logical", "max_locks_per_transaction": 1024}
+    settings = {"wal_level": "logical", "max_locks_per_transaction": 1024,
+                "wal_retrieve_retry_interval": "100ms"}
     target = 10
 
     def prepare(self, cluster: Cluster) -> None:
@@ -27,8 +30,8 @@ class Subscriber(Scenario):
         cluster.sql("BEGIN;" + for_tables(tables, "INSERT INTO {} VALUES (0)")
                     + "COMMIT")
         subscriber.wait_for(f"SELECT count(*) = 1 FROM t{tables - 1}", 600)
-        self.worker = int(subscriber.sql(
-            "SELECT pid FROM pg_stat_subscription WHERE relid IS NULL"))
+        self.subscriber = subscriber
+        self.worker = int(subscriber.sql(WORKER))
         self.source = cluster.session()
         self.local = subscriber.session()
         self.rows = 1
@@ -52,3 +55,23 @@ class Subscriber(Scenario):
             if time.monotonic() > deadline:
                 raise ClusterError("the apply worker has stopped")
             time.sleep(0.002)
+
+
+class WorstSubscriber(WorstCase, Subscriber):
+    """a new apply worker meets 10,000 tables, and one local change"""
+
+    name = "worst-subscriber"
+
+    def run(self, cluster: Cluster) -> Sample:
+        self.local.sql(f"SELECT pg_terminate_backend({self.worker})")
+        self.subscriber.wait_for(f"SELECT ({WORKER}) <> {self.worker}")
+        self.worker = int(self.local.sql(WORKER))
+        with self.timing(self.worker) as sample:
+            for tables in self.scaled(10_000), 1:
+                self.source.script("BEGIN;" + for_tables(
+                    tables, "INSERT INTO {} VALUES (0)") + "COMMIT")
+                self.rows += 1
+                self._wait_for_rows()
+                self.local.script(TEMP_TABLE)
+        sample.answer = self.local.sql("SELECT count(*) FROM t0")
+        return sample

@@ -1,112 +1,94 @@
-/* icpg_site_subtransactions.c - the relations that a subtransaction touched. */
+/* icpg_site_subtransactions.c - the relations that a transaction must clean. */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
 #include "icpg_site_subtransactions.h"
 
+/* Looking a relation up costs as much as scanning about so many entries. */
+#define LOOKUP_COST 4
+
 icpg_site icpg_subtransactions_site = ICPG_SITE("subtransactions");
 
-/* Both start afresh whenever no subtransaction is open. */
-static ic_revmap *touched; /* relation to subtransaction; NULL while empty */
-static bool incomplete;    /* a touch has gone unrecorded */
+static Oid *listed;
+static size_t count;
+static size_t room;
+static bool incomplete;
 
-static bool record(Oid relid, SubTransactionId subid)
+/* Where a relation may be listed already, as one truncated in a loop is. */
+static uint32 hints[256];
+
+void icpg_subtransactions_add(Oid relid)
 {
-    if (touched == NULL) {
-        ic_revmap_options options = {.allocator =
-                                         icpg_try_allocator(TopMemoryContext),
-                                     .key_size = sizeof(Oid),
-                                     .history = ICPG_NO_FILLS};
+    uint32 *hint = &hints[relid % lengthof(hints)];
 
-        if (ic_revmap_create(&options, &touched) != IC_OK)
-            return false;
+    if (*hint < count && listed[*hint] == relid)
+        return;
+    if (count == room) {
+        Oid *grown =
+            icpg_try_grow(TopMemoryContext, listed, &room, sizeof(*listed));
+
+        if (grown == NULL) {
+            incomplete = true;
+            return;
+        }
+        listed = grown;
     }
-    return ic_revmap_rebind(touched, &relid, subid) == IC_OK ||
-           ic_revmap_insert(touched, &relid, subid, NULL) == IC_OK;
+    *hint = (uint32)count;
+    listed[count++] = relid;
 }
 
-void icpg_subtransactions_touch(Oid relid)
+void icpg_subtransactions_reset(void)
 {
-    SubTransactionId current = GetCurrentSubTransactionId();
-
-    if (current > TopSubTransactionId && !incomplete)
-        incomplete = !icpg_site_is_on(&icpg_subtransactions_site) ||
-                     !record(relid, current);
+    icpg_free(listed);
+    listed = NULL;
+    count = room = 0;
+    incomplete = false;
 }
 
 void icpg_subtransactions_begin(struct icpg_subtransactions_scan *scan,
-                                SubTransactionId ending)
+                                HASH_SEQ_STATUS *all, SubTransactionId ending)
 {
+    size_t cached = (size_t)hash_get_num_entries(all->hashp);
+
     scan->ending = ending;
-    scan->mode = icpg_site_begin(&icpg_subtransactions_site, !incomplete);
-    scan->past_candidates = scan->mode == ICPG_OFF || touched == NULL;
-    if (!scan->past_candidates)
-        scan->candidates = ic_revmap_scan_value(touched, ending);
+    scan->mode = icpg_site_begin(&icpg_subtransactions_site,
+                                 !incomplete && count <= cached / LOOKUP_COST);
+    scan->sweeping = scan->mode == ICPG_OFF;
+    scan->left = count;
 }
 
-void *icpg_subtransactions_next(struct icpg_subtransactions_scan *scan,
+void *icpg_subtransactions_step(struct icpg_subtransactions_scan *scan,
                                 HASH_SEQ_STATUS *all)
 {
-    while (!scan->past_candidates) {
-        ic_revmap_entry *candidate = ic_revmap_next(touched, &scan->candidates);
-        Oid relid;
-        void *entry;
+    while (scan->left > 0) {
+        void *entry =
+            hash_search(all->hashp, &listed[--scan->left], HASH_FIND, NULL);
 
-        if (candidate == NULL) {
-            scan->past_candidates = true;
-            break;
-        }
-        relid = *(const Oid *)ic_revmap_key(candidate);
-        entry = hash_search(all->hashp, &relid, HASH_FIND, NULL);
         if (entry != NULL)
             return entry;
-        /* It is gone. Left here, it would be handed up through every level. */
-        ic_revmap_remove(touched, &relid);
     }
-    if (scan->mode != ICPG_ON)
-        return hash_seq_search(all);
-    hash_seq_term(all);
-    return NULL;
+    if (scan->mode == ICPG_ON) {
+        hash_seq_term(all);
+        return NULL;
+    }
+    scan->sweeping = true;
+    return hash_seq_search(all);
 }
 
-static bool names_subtransaction(Relation relation, SubTransactionId subid)
+/* The listed relations are cleaned up by now, so none of them names it. */
+void icpg_subtransactions_check(Relation relation, SubTransactionId ending)
 {
-    return relation->rd_createSubid == subid ||
+    if (relation->rd_createSubid == ending ||
 #if PG_VERSION_NUM >= 160000
-           relation->rd_newRelfilelocatorSubid == subid ||
-           relation->rd_firstRelfilelocatorSubid == subid ||
+        relation->rd_newRelfilelocatorSubid == ending ||
+        relation->rd_firstRelfilelocatorSubid == ending ||
 #else
-           relation->rd_newRelfilenodeSubid == subid ||
-           relation->rd_firstRelfilenodeSubid == subid ||
+        relation->rd_newRelfilenodeSubid == ending ||
+        relation->rd_firstRelfilenodeSubid == ending ||
 #endif
-           relation->rd_droppedSubid == subid;
-}
-
-void icpg_subtransactions_verify(const struct icpg_subtransactions_scan *scan,
-                                 Relation relation)
-{
-    /* The candidates are cleaned up by now, so none of them still names it. */
-    if (scan->mode == ICPG_VERIFY && scan->past_candidates &&
-        names_subtransaction(relation, scan->ending))
+        relation->rd_droppedSubid == ending)
         ICPG_SITE_MISS(&icpg_subtransactions_site, "relation %u",
                        relation->rd_id);
-}
-
-void icpg_subtransactions_end(SubTransactionId ending, SubTransactionId parent)
-{
-    if (parent == TopSubTransactionId) {
-        ic_revmap_destroy(touched);
-        touched = NULL;
-        incomplete = false;
-    } else if (touched != NULL && !incomplete) {
-        ic_revmap_cursor cursor = ic_revmap_scan_value(touched, ending);
-        ic_revmap_entry *entry;
-
-        /* After an abort too: an entry may name outer subtransactions. */
-        while ((entry = ic_revmap_next(touched, &cursor)) != NULL)
-            ic_revmap_rebind(touched, ic_revmap_key(entry), parent);
-    }
 }

@@ -10,24 +10,13 @@ POOL_SITES = ("buffers", "flush", "local-buffers")
 MANAGER = "src/backend/storage/buffer/bufmgr.c"
 SET_UP = "src/backend/storage/buffer/buf_init.c"
 LOCAL = "src/backend/storage/buffer/localbuf.c"
+MAPPING = "src/backend/storage/buffer/buf_table.c"
 INTERNALS = "src/include/storage/buf_internals.h"
 MODULE = "contrib/extra/extra.c"
 
 
 class Wiring(TreeTest):
     sites = POOL_SITES
-
-    def test_each_tag_write_is_reported_at_once(self):
-        for major, shared, local in ((14, 2, 4), (16, 4, 5), (19, 4, 3)):
-            with self.subTest(major=major):
-                self.make_tree(major)
-                self.vendor()
-                for path, hook, count in (
-                        (MANAGER, "icpg_tag_changed", shared),
-                        (LOCAL, "icpg_local_tag_changed", local)):
-                    self.assertEqual(count, len(re.findall(
-                        rf"(\w+)->tag(?:=page|\));{hook}\(\1\);",
-                        self.compiled(path))))
 
     def test_19_requests_creates_and_attaches_to_the_index(self):
         self.make_tree(19)
@@ -78,114 +67,16 @@ class Wiring(TreeTest):
                      "src/backend/lib/icpg_buffers.c")
         subprocess.run([self.root / "walk"], check=True)
 
+    def test_another_way_into_a_mapping_table_is_refused(self):
+        for path, table in (MAPPING, "SharedBufHash"), (LOCAL, "LocalBufHash"):
+            self.make_tree()
+            self.assert_each_refused(path, "BufferTag *page", [
+                f"hash_search({table}, page, HASH_ENTER, NULL);",
+                f"hash_update_hash_key({table}, entry, page);"])
+            self.make_tree()
+            self.change(path, "static HTAB", "HTAB")
+            self.assert_refused(f"{table} is not code")
 
-class TagWrites(TreeTest):
-    sites = POOL_SITES
-
-    def add_module(self, statements):
-        self.write(MODULE, "void Extra(BufferDesc *d, Queue *queue)\n{\n"
-                   + "".join(f"    {each}\n" for each in statements) + "}\n")
-
-    def test_every_form_of_write_is_refused_with_its_line(self):
-        writes = [
-            "d->tag = page;", "d->tag.relNumber = 7;", "d->tag.blockNum += 1;",
-            "d->tag.dbOid++;", "--d->tag.dbOid;", "(*d).tag = page;",
-            "(d->tag) = page;", "if (ready) d->tag = page;",
-            "if (ready) (*d).tag = page;", "queue->slots[2]->tag = page;",
-            "GetBufferDescriptor(3)->tag = page;", "global->tag = page;",
-            "BufferDescriptors[3].bufferdesc.tag = page;",
-            "InitBufferTag(&d->tag, file, 0, 0);",
-            "ClearBufferTag(&(d->tag));",
-            "CopyTag(&page, &d->tag);", "Unknown(&d->tag.relNumber);",
-            "memcpy(&d->tag, &page, 20);", "memset((char *) &d->tag, 0, 20);",
-            "alias = &d->tag;", "return &d->tag;", "*d = other;",
-            "d[1] = other;", "*GetBufferDescriptor(3) = other;",
-            "BufferDescriptors[3].bufferdesc = other;", "memset(d, 0, 64);",
-            "memcpy(&BufferDescriptors[3], saved, 64);",
-        ]
-        self.add_module(writes)
-        self.assert_refused(*(f"{MODULE}:{line}: Extra may write"
-                              for line in range(3, 3 + len(writes))))
-
-    def test_a_descriptor_under_another_name_is_still_one(self):
-        self.write("src/include/slot.h", "typedef struct BufferDesc *Slot;\n")
-        self.write(MODULE, "void Extra(Slot s) {\ns->tag = t;\n*s = u;\n}\n")
-        self.assert_refused(f"{MODULE}:2", f"{MODULE}:3")
-        self.add_module(["for (BufferDesc *queue = d; ;) queue->tag = page;"])
-        self.assert_refused(f"{MODULE}:3")
-
-    def test_a_macro_may_write_its_argument(self):
-        self.write("src/include/macros.h", """
-            #define COPY(to, from) ((to).blockNum = (from).blockNum)
-            #define RESTORE(from, to) \\
-                COPY(to, from)
-            #define WIPE(...) Wipe(&__VA_ARGS__)
-            #define Again(page) Again(page)
-            """)
-        self.add_module(["COPY(d->tag, page);", "RESTORE(page, (d->tag));",
-                         "WIPE(d->tag.dbOid);"])
-        self.assert_refused(f"{MODULE}:3", f"{MODULE}:4", f"{MODULE}:5")
-        self.add_module(["COPY(page, d->tag);", "RESTORE(d->tag, page);",
-                         "Again(d->tag);"])
-        self.vendor()
-
-    def test_a_local_write_elsewhere_costs_only_its_own_site(self):
-        self.add_module(["d = GetLocalBufferDescriptor(1);", "d->tag = page;",
-                         "icpg_tag_changed(d);"])
-        self.assert_refused(f"{MODULE}:4: Extra may write")
-        self.vendor("--only", "buffers,flush")
-
-    def test_reads_and_other_tags_are_accepted(self):
-        self.add_module([
-            "BufferDesc *many[4], *next = d;", "page = d->tag;",
-            "many[0] = d;", "d = next;", "memset(many, 0, 32);",
-            "if (d->tag.dbOid == 5 && mask & d->tag.blockNum) Count();",
-            "SameTag(&d->tag, &next->tag);", "CopyTag(&d->tag, &page);",
-            "memcpy(&page, &d->tag, 20);", "queue->tag = page;",
-            "bsearch((const void *) &(d->tag.dbOid), all, 1, 4, Compare);",
-        ])
-        self.vendor()
-
-    def test_writes_in_other_places(self):
-        for path, old, new, reason in (
-            (MANAGER, "const char *hint",
-             "#define RETAG(d) \\\n ((d)->tag = page)\nconst char *hint",
-             "a macro may write"),
-            (MANAGER, "UnlockBufHdr(slot, 0);",
-             "slot->tag = other;\n    UnlockBufHdr(slot, 0);",
-             "BufferAlloc may write"),
-            (MANAGER, "    UnlockBufHdr(victim, 0);\n", "",
-             "InvalidateVictimBuffer may write"),
-            (MANAGER, "ClearBufferTag(&doomed->tag);", "Forget(doomed);",
-             "InvalidateBuffer: cannot find its write"),
-            (SET_UP, "ClearBufferTag(&each->tag);", "each->tag = saved[n];",
-             "InitBufferPool may write"),
-            (LOCAL, "slot->tag =", "GetBufferDescriptor(1)->tag =",
-             "LocalBufferAlloc may write"),
-            (LOCAL, "NLocBuffer = 100;", "LocalBufferDescriptors->tag = page;",
-             "InitLocalBuffers may write"),
-        ):
-            with self.subTest(new):
-                self.make_tree()
-                self.change(path, old, new)
-                self.assert_refused(reason)
-
-    def test_a_write_is_accepted_once_it_is_hooked_by_hand(self):
-        writes = ["d->tag.dbOid = 5;", "d->tag.relNumber = 7;"]
-        for wrong in (["icpg_tag_changed(other);"],
-                      ["Unlock(d);", "icpg_tag_changed(d);"],
-                      ["if (ready) icpg_tag_changed(d);"]):
-            self.add_module(writes + wrong)
-            self.assert_refused(f"{MODULE}:3", f"{MODULE}:4")
-        self.add_module(writes + ["icpg_tag_changed(d);"])
-        self.change(MANAGER, "/* by a read */", "icpg_tag_changed(slot);")
-        self.vendor()
-        self.assertEqual(self.read(MANAGER).count("icpg_tag_changed"), 4)
-        self.assert_refused("still calls icpg_tag_changed", options=["--undo"])
-
-    def test_a_write_merged_later_stops_the_next_run_but_not_undo(self):
-        self.vendor()
-        self.add_module(["d->tag = page;"])
-        self.assert_refused("Extra may write", options=["--dry-run"])
-        self.vendor("--undo")
-        self.assertEqual(self.read(MANAGER), self.files[MANAGER])
+    def test_a_write_to_a_tag_needs_no_review(self):
+        self.assert_all_pass(MODULE, "BufferDesc *d", [
+            "d->tag = page;", "ClearBufferTag(&d->tag);"])

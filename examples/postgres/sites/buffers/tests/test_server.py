@@ -8,7 +8,7 @@ from . import pools
 class Buffers(pools.Discarding, pools.Pool):
     site = "buffers"
 
-    @needs_hook("bufmgr.c", "icpg_tag_changed")
+    @needs_hook("buf_table.c", "icpg_page_mapped")
     def test_pages_that_were_added_or_read_are_all_dropped(self):
         self.drop_what_was_added_or_read()
 
@@ -20,17 +20,9 @@ class Buffers(pools.Discarding, pools.Pool):
                            f"{create} DROP TABLE {', '.join(names)}")
         self.session.sql("CHECKPOINT")
 
-    def test_an_eviction_is_reported(self):
-        """Unlike a victim's, this buffer is not given a new tag at once."""
-        if self.session.sql(
-                "SELECT count(*) FROM pg_available_extension_versions WHERE"
-                " name = 'pg_buffercache' AND version = '1.5'") != "1":
-            self.skipTest("needs pg_buffercache_evict")
-        self.session.script("CREATE EXTENSION pg_buffercache;"
-                            "CREATE TABLE evicted AS SELECT 1 FROM"
-                            " generate_series(1, 9000); DELETE FROM evicted")
-        self.assertEqual(self.session.sql(
-            "SELECT count(pg_buffercache_evict(bufferid)) > 20"
-            " FROM pg_buffercache"
-            " WHERE relfilenode = pg_relation_filenode('evicted')"), "t")
-        self.assert_counts("lookups", "DROP TABLE evicted")
+
+class SummarisedBuffers(pools.Discarding, pools.Pool):
+    """The pool is large enough for the index to have a summary."""
+
+    site = "buffers"
+    settings = {**pools.SMALL_POOLS, "shared_buffers": "4GB"}

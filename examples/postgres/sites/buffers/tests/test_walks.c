@@ -1,15 +1,17 @@
 /*
  * Walks of a pretend pool, over the server's own types, for what SQL can
- * neither count nor arrange: the buffers visited, and races.
+ * neither count nor arrange: the buffers visited, the memory written, and
+ * races.
  */
 #include "postgres.h"
 
-#include "executor/instrument.h"
+#include <sys/mman.h>
+
 #include "storage/bufmgr.h"
 #include "storage/shmem.h"
 #include "utils/memutils.h"
 
-#include "icpg_bufmgr.h"
+#include "icpg_buftable.h"
 #include "icpg_site_flush.h"
 
 #include "support/testing.h"
@@ -17,6 +19,9 @@
 #define POOL_SIZE 3000
 #define FIRST_NUMBER 16384
 #define RELATIONS 300
+#define LARGE_BATCH 5000
+#define LARGE_POOL (1 << 19)
+#define LINE 64
 #define PAGES_EACH (POOL_SIZE / RELATIONS)
 
 /* What the glue needs of the server. */
@@ -25,42 +30,78 @@ int NBuffers = POOL_SIZE;
 BufferDescPadded *BufferDescriptors;
 int NLocBuffer;
 BufferDesc *LocalBufferDescriptors;
-BufferUsage pgBufferUsage;
+LWLockPadded *MainLWLockArray;
 MemoryContext CurrentMemoryContext;
 MemoryContext TopMemoryContext;
 volatile uint32 InterruptHoldoffCount;
 
-static BufferDescPadded descriptors[POOL_SIZE];
-static uint64 shared_memory[8192];
+static BufferDescPadded descriptors[LARGE_POOL];
+static char *shared_memory;
+static size_t shared_size;
 static int allocations;
 static int frees;
-static int misses_logged;
+static int lines_logged;
+static uint32 holdoffs_at_log;
 
 void *ShmemInitStruct(const char *name, Size size, bool *foundPtr)
 {
     (void)name;
     assert_int_equal(size, icpg_residency_shmem_size());
-    assert_true(size <= sizeof(shared_memory));
+    if (shared_memory != NULL)
+        munmap(shared_memory, shared_size);
+    shared_size = size;
+    shared_memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     *foundPtr = false;
     return shared_memory;
 }
 
-static void (*before_locking)(const BufferDesc *buffer);
+/* The mapping table has what the descriptors have, under a single lock. */
 
-uint32 LockBufHdr(BufferDesc *desc)
+uint32 BufTableHashCode(BufferTag *tagPtr)
 {
-    uint32 state = pg_atomic_read_u32(&desc->state);
+    (void)tagPtr;
+    return 0;
+}
 
-    assert_false(state & BM_LOCKED);
+int BufTableLookup(BufferTag *tagPtr, uint32 hashcode)
+{
+    (void)hashcode;
+    for (int id = 0; id < NBuffers; id++)
+        if (memcmp(&GetBufferDescriptor(id)->tag, tagPtr, sizeof(*tagPtr)) == 0)
+            return id;
+    return -1;
+}
+
+static void (*before_locking)(void);
+
+bool LWLockAcquire(LWLock *lock, LWLockMode mode)
+{
+    (void)lock, (void)mode;
     if (before_locking != NULL)
-        before_locking(desc);
-    pg_atomic_write_u32(&desc->state, state | BM_LOCKED);
-    return state | BM_LOCKED;
+        before_locking();
+    return true;
+}
+
+void LWLockRelease(LWLock *lock)
+{
+    (void)lock;
+}
+
+bool LWLockHeldByMe(LWLock *lock)
+{
+    (void)lock;
+    return true;
+}
+
+void icpg_site_count(icpg_site *site, icpg_counter counter)
+{
+    site->counts[counter]++;
 }
 
 void *icpg_try_alloc(MemoryContext context, size_t size)
 {
-    static uint64 block[8192];
+    static uint64 block[65536];
 
     (void)context;
     assert_true(size <= sizeof(block));
@@ -83,9 +124,8 @@ bool errstart(int elevel, const char *domain)
 {
     (void)domain;
     assert_int_equal(elevel, LOG);
-    /* A cancel that was served here would leave the entry untouched. */
-    assert_int_equal(InterruptHoldoffCount, 1);
-    misses_logged++;
+    lines_logged++;
+    holdoffs_at_log = InterruptHoldoffCount;
     return false;
 }
 
@@ -110,37 +150,40 @@ void errfinish(const char *filename, int lineno, const char *funcname)
 
 /* The pool: buffer i holds block i / RELATIONS of relation i % RELATIONS. */
 
-static SMgrRelationData files[RELATIONS];
-static SMgrRelation relations[RELATIONS];
+static SMgrRelationData files[LARGE_BATCH];
+static SMgrRelation relations[LARGE_BATCH];
 
 /* In every version, a locator is what a tag and an SMgrRelation begin with. */
-static void load_unreported(int id, int relation, ForkNumber fork,
-                            BlockNumber block)
+static BufferTag page_of(int relation, ForkNumber fork, BlockNumber block)
 {
-    BufferTag *tag = &GetBufferDescriptor(id)->tag;
+    BufferTag tag = {.forkNum = fork, .blockNum = block};
 
-    memcpy(tag, &files[relation], sizeof(icpg_locator));
-    tag->forkNum = fork;
-    tag->blockNum = block;
+    memcpy(&tag, &files[relation], sizeof(icpg_locator));
+    return tag;
 }
 
-static void report(BufferDesc *buffer)
+static void set_tag(int id, BufferTag tag)
 {
-    uint32 state = LockBufHdr(buffer);
-
-    icpg_tag_changed(buffer);
-    UnlockBufHdr(buffer, state);
+    GetBufferDescriptor(id)->tag = tag;
+    pg_atomic_write_u32(&GetBufferDescriptor(id)->state,
+                        tag.forkNum == InvalidForkNumber ? 0 : BM_TAG_VALID);
 }
 
-static void empty_unreported(BufferDesc *buffer)
+static void empty(int id)
 {
-    buffer->tag = (BufferTag){.forkNum = InvalidForkNumber};
+    set_tag(id, (BufferTag){.forkNum = InvalidForkNumber});
 }
 
+/* As from PostgreSQL 16 on. */
 static void load(int id, int relation, ForkNumber fork, BlockNumber block)
 {
-    load_unreported(id, relation, fork, block);
-    report(GetBufferDescriptor(id));
+    BufferTag old_tag = GetBufferDescriptor(id)->tag;
+    BufferTag tag = page_of(relation, fork, block);
+
+    empty(id);
+    icpg_page_unmapped(&old_tag);
+    icpg_page_mapped(&tag, id);
+    set_tag(id, tag);
 }
 
 static void set_file(int relation, int backend)
@@ -151,21 +194,27 @@ static void set_file(int relation, int backend)
     relations[relation] = &files[relation];
 }
 
+/* The index is made last, as for a pool that is kept over a restart. */
 static int fill_pool(void **state)
 {
+    static LWLockPadded locks[NUM_FIXED_LWLOCKS];
+
     (void)state;
+    MainLWLockArray = locks;
     BufferDescriptors = descriptors;
-    allocations = frees = misses_logged = 0;
+    NBuffers = POOL_SIZE;
+    allocations = frees = lines_logged = 0;
     icpg_buffers_site = (icpg_site)ICPG_SITE("buffers");
+    icpg_flush_site = (icpg_site)ICPG_SITE("flush");
     before_locking = NULL;
-    icpg_residency_shmem_init();
-    for (int relation = 0; relation < RELATIONS; relation++)
+    for (int relation = 0; relation < LARGE_BATCH; relation++)
         set_file(relation, -1);
     for (int id = 0; id < POOL_SIZE; id++) {
         GetBufferDescriptor(id)->buf_id = id;
-        pg_atomic_init_u32(&GetBufferDescriptor(id)->state, 0);
-        load(id, id % RELATIONS, MAIN_FORKNUM, (BlockNumber)(id / RELATIONS));
+        set_tag(id, page_of(id % RELATIONS, MAIN_FORKNUM,
+                            (BlockNumber)(id / RELATIONS)));
     }
+    icpg_residency_shmem_init();
     return 0;
 }
 
@@ -175,13 +224,13 @@ typedef struct outcome {
 } outcome;
 
 /* The server's loop, with its own test: the first relations, past cutoffs. */
-static outcome finish(icpg_drop *drop, int count,
+static outcome finish(icpg_walk *drop, int count,
                       const BlockNumber *cutoff_by_fork)
 {
     outcome result = {0, 0};
     int id;
 
-    while (icpg_drop_next(drop, &id)) {
+    while (icpg_walk_next(drop, &id)) {
         BufferDesc *buffer = GetBufferDescriptor(id);
         icpg_locator locator;
 
@@ -190,8 +239,7 @@ static outcome finish(icpg_drop *drop, int count,
         if (icpg_relation(&locator).number < FIRST_NUMBER + (uint32)count &&
             buffer->tag.forkNum != InvalidForkNumber &&
             buffer->tag.blockNum >= cutoff_by_fork[buffer->tag.forkNum]) {
-            empty_unreported(buffer);
-            report(buffer);
+            empty(id);
             result.dropped++;
         }
     }
@@ -201,7 +249,7 @@ static outcome finish(icpg_drop *drop, int count,
 static outcome drop_first(int count)
 {
     static const BlockNumber everything[MAX_FORKNUM + 1] = {0};
-    icpg_drop drop;
+    icpg_walk drop;
 
     icpg_drop_begin_relations(&drop, relations, count);
     return finish(&drop, count, everything);
@@ -228,7 +276,7 @@ static void a_truncation_keeps_each_cutoff_and_never_allocates(void **state)
 {
     static const ForkNumber forks[] = {MAIN_FORKNUM, FSM_FORKNUM};
     static const BlockNumber cutoffs[] = {7, 20, InvalidBlockNumber};
-    icpg_drop drop;
+    icpg_walk drop;
     outcome result;
 
     (void)state;
@@ -242,13 +290,26 @@ static void a_truncation_keeps_each_cutoff_and_never_allocates(void **state)
     assert_int_equal(allocations, 0);
 }
 
+static void a_dense_stretch_is_walked_and_the_index_then_resumed(void **state)
+{
+    const int dense = 200;
+    outcome result;
+
+    (void)state;
+    for (int id = 0; id < dense; id++)
+        load(id, 0, MAIN_FORKNUM, (BlockNumber)(100 + id));
+    result = drop_first(1);
+    assert_int_equal(result.dropped, dense + PAGES_EACH - 1);
+    assert_in_range(result.visited, 2000, POOL_SIZE - 500);
+}
+
 /* A fork may keep temporary tables there. */
 static void a_temporary_relation_is_sought_in_shared_buffers(void **state)
 {
     (void)state;
     set_file(1, 7);
     assert_int_equal(drop_first(2).dropped, 2 * PAGES_EACH);
-    assert_int_equal(misses_logged, 0);
+    assert_int_equal(lines_logged, 0);
 }
 
 static void switched_off_it_visits_all_and_keeps_the_index(void **state)
@@ -266,95 +327,134 @@ static void switched_off_it_visits_all_and_keeps_the_index(void **state)
     assert_int_equal(result.visited, 1);
 }
 
-static void assert_misses_one(icpg_site *site, void (*work)(void))
+static void a_batch_too_large_for_the_index_is_a_fallback(void **state)
 {
-    site->mode = ICPG_VERIFY;
-    site->misses = 0;
-    misses_logged = 0;
-    work();
-    assert_int_equal(site->misses, 1);
-    assert_int_equal(misses_logged, 1);
+    (void)state;
+    drop_first(RELATIONS / 2);
+    assert_int_equal(icpg_buffers_site.counts[ICPG_FALLBACKS], 0);
+    assert_int_equal(drop_first(LARGE_BATCH).dropped, POOL_SIZE / 2);
+    assert_int_equal(icpg_buffers_site.counts[ICPG_FALLBACKS], 1);
 }
 
-/* Of two relations, only the first's first page goes unreported. */
-static void drop_without_a_report(void)
+/* Of the pages that a drop of the first relation would visit. */
+static int pages_found(void)
 {
-    icpg_drop drop;
+    icpg_walk walk;
+    int found = 0;
 
-    icpg_drop_begin_relations(&drop, relations, 2);
-    for (int id; icpg_drop_next(&drop, &id);)
-        if (id == 0)
-            empty_unreported(GetBufferDescriptor(id));
+    icpg_drop_begin_relations(&walk, relations, 1);
+    for (int id; icpg_walk_next(&walk, &id);)
+        found++;
+    return found;
 }
 
-static void drop_after_an_eviction(void)
+/* Before 16. Until it is unmapped, the old page may yet be dirtied. */
+static void a_victim_is_found_while_it_is_being_replaced(void **state)
 {
-    assert_int_equal(drop_first(1).dropped, PAGES_EACH - 1);
+    BufferTag old_tag = page_of(0, MAIN_FORKNUM, 0);
+    BufferTag new_tag = page_of(1, MAIN_FORKNUM, 99);
+
+    (void)state;
+    icpg_page_mapped(&new_tag, 0);
+    assert_int_equal(pages_found(), PAGES_EACH);
+    icpg_page_unmapped(&new_tag);
+    assert_int_equal(pages_found(), PAGES_EACH);
+
+    icpg_page_mapped(&new_tag, 0);
+    set_tag(0, new_tag);
+    icpg_page_unmapped(&old_tag);
+    assert_int_equal(drop_first(2).dropped, 2 * PAGES_EACH);
+    assert_int_equal(icpg_buffers_site.counts[ICPG_FALLBACKS], 0);
 }
 
-static void an_unreported_emptying_is_a_miss(void **state)
+static void two_replacements_at_once_mean_scans(void **state)
 {
-    assert_misses_one(&icpg_buffers_site, drop_without_a_report);
-    fill_pool(state);
-    empty_unreported(GetBufferDescriptor(0));
-    assert_misses_one(&icpg_buffers_site, drop_after_an_eviction);
+    BufferTag old_tags[2];
+
+    (void)state;
+    for (int id = 1; id <= 2; id++) {
+        BufferTag new_tag = page_of(0, MAIN_FORKNUM, (BlockNumber)(90 + id));
+
+        old_tags[id - 1] = GetBufferDescriptor(id)->tag;
+        icpg_page_mapped(&new_tag, id);
+        set_tag(id, new_tag);
+    }
+    icpg_page_unmapped(&old_tags[0]);
+    icpg_page_unmapped(&old_tags[1]);
+    assert_int_equal(drop_first(1).dropped, PAGES_EACH + 2);
+    assert_int_equal(icpg_buffers_site.counts[ICPG_FALLBACKS], 1);
 }
 
-static void finish_the_eviction(const BufferDesc *buffer)
+static int lines_changed_by_loading(int id, int relation)
 {
-    icpg_buffer_report(&icpg_shared_residency, buffer);
+    char *before = malloc(shared_size);
+    int lines = 0;
+
+    memcpy(before, shared_memory, shared_size);
+    load(id, relation, MAIN_FORKNUM, 99);
+    for (size_t at = 0; at < shared_size; at += LINE)
+        lines += memcmp(before + at, shared_memory + at,
+                        Min(LINE, shared_size - at)) != 0;
+    free(before);
+    return lines;
 }
 
-static void an_eviction_in_progress_is_no_miss(void **state)
+static void a_replacement_writes_few_shared_lines(void **state)
+{
+    for (int summarised = 0; summarised <= 1; summarised++) {
+        fill_pool(state);
+        NBuffers = LARGE_POOL - !summarised;
+        icpg_residency_shmem_init();
+        assert_in_range(lines_changed_by_loading(0, 1), 1, 1 + summarised);
+
+        /* Even a store of the same value would fault. */
+        assert_int_equal(mprotect(shared_memory, shared_size, PROT_READ), 0);
+        load(0, 1, MAIN_FORKNUM, 100);
+    }
+}
+
+static void a_page_that_the_index_lacks_is_a_miss(void **state)
 {
     (void)state;
     icpg_buffers_site.mode = ICPG_VERIFY;
-    empty_unreported(GetBufferDescriptor(0));
-    before_locking = finish_the_eviction;
-    drop_after_an_eviction();
-    assert_int_equal(misses_logged, 0);
+    set_tag(1, page_of(0, MAIN_FORKNUM, 99));
+    assert_int_equal(drop_first(1).dropped, PAGES_EACH + 1);
+    assert_int_equal(icpg_buffers_site.counts[ICPG_MISSES], 1);
+    assert_int_equal(lines_logged, 1);
+    /* A cancel that was served there would leave the page in the pool. */
+    assert_int_equal(holdoffs_at_log, 1);
 }
 
-/* Write every page of the first relation. */
-static int flush_first(void)
+static void finish_the_replacement(void)
 {
-    icpg_walk walk;
-    int visited = 0;
+    BufferTag old_tag = page_of(1, MAIN_FORKNUM, 0);
 
-    pgBufferUsage.shared_blks_written = 0;
-    icpg_flush_begin(&walk, icpg_locator_of(relations[0]));
-    for (int id; icpg_walk_next(&walk, &id); visited++)
-        pgBufferUsage.shared_blks_written += id % RELATIONS == 0;
-    assert_int_equal(pgBufferUsage.shared_blks_written, PAGES_EACH);
-    return visited;
+    icpg_page_unmapped(&old_tag);
+}
+
+static void a_replacement_in_progress_is_no_miss(void **state)
+{
+    BufferTag new_tag = page_of(0, MAIN_FORKNUM, 99);
+
+    (void)state;
+    icpg_buffers_site.mode = ICPG_VERIFY;
+    icpg_page_mapped(&new_tag, 1);
+    set_tag(1, new_tag);
+    before_locking = finish_the_replacement;
+    assert_int_equal(drop_first(1).dropped, PAGES_EACH + 1);
+    assert_int_equal(lines_logged, 0);
 }
 
 static void a_flush_visits_only_its_own_buffers(void **state)
 {
-    (void)state;
-    assert_int_equal(flush_first(), PAGES_EACH);
-}
-
-/* The server advises a flush's caller to lock others out, and no more. */
-static void a_page_loaded_behind_a_flush_is_no_miss(void **state)
-{
-    enum {
-        STAYS = 5,
-        COMES_AND_GOES = 7
-    };
     icpg_walk walk;
+    int visited = 0;
 
     (void)state;
-    icpg_flush_site.mode = ICPG_VERIFY;
     icpg_flush_begin(&walk, icpg_locator_of(relations[0]));
-    load(STAYS, 0, MAIN_FORKNUM, 99);
-    for (int id; icpg_walk_next(&walk, &id);) {
-        pgBufferUsage.shared_blks_written +=
-            id == STAYS || id == COMES_AND_GOES;
-        if (id == COMES_AND_GOES)
-            load(id, 1, MAIN_FORKNUM, 99);
-    }
-    assert_int_equal(misses_logged, 0);
+    for (int id; icpg_walk_next(&walk, &id); visited++)
+        assert_int_equal(id % RELATIONS, 0);
+    assert_int_equal(visited, PAGES_EACH);
 }
 
 #define POOL_TEST(name) cmocka_unit_test_setup(name, fill_pool)
@@ -364,12 +464,16 @@ int main(void)
     const struct CMUnitTest tests[] = {
         POOL_TEST(a_drop_visits_only_its_own_buffers),
         POOL_TEST(a_truncation_keeps_each_cutoff_and_never_allocates),
+        POOL_TEST(a_dense_stretch_is_walked_and_the_index_then_resumed),
         POOL_TEST(a_temporary_relation_is_sought_in_shared_buffers),
         POOL_TEST(switched_off_it_visits_all_and_keeps_the_index),
-        POOL_TEST(an_unreported_emptying_is_a_miss),
-        POOL_TEST(an_eviction_in_progress_is_no_miss),
+        POOL_TEST(a_batch_too_large_for_the_index_is_a_fallback),
+        POOL_TEST(a_victim_is_found_while_it_is_being_replaced),
+        POOL_TEST(two_replacements_at_once_mean_scans),
+        POOL_TEST(a_replacement_writes_few_shared_lines),
+        POOL_TEST(a_page_that_the_index_lacks_is_a_miss),
+        POOL_TEST(a_replacement_in_progress_is_no_miss),
         POOL_TEST(a_flush_visits_only_its_own_buffers),
-        POOL_TEST(a_page_loaded_behind_a_flush_is_no_miss),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,8 +1,5 @@
 """Callbacks beyond the server's limits fire, and in the server's order."""
 
-import os
-import subprocess
-import tempfile
 from pathlib import Path
 
 from wired import ClusterError, WiredTest, needs_hook
@@ -23,21 +20,11 @@ class Callbacks(WiredTest):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
-        headers = cls.cluster.run("pg_config", "--includedir-server").strip()
-        with tempfile.TemporaryDirectory() as folder:
-            subprocess.run(
-                [os.environ.get("CC", "cc"), "-shared", "-fPIC", "-Wall",
-                 "-Werror", "-D_GNU_SOURCE", "-isystem", headers, "-o",
-                 f"{folder}/listeners.so",
-                 Path(__file__).with_name("listeners.c")], check=True)
-            module = cls.cluster.install(f"{folder}/listeners.so")
-        cls.cluster.sql(f"""
-            CREATE FUNCTION add_listeners(cstring, int) RETURNS void
-                AS '{module}' LANGUAGE C;
-            CREATE FUNCTION take_calls(bool) RETURNS text
-                AS '{module}' LANGUAGE C;
-            CREATE TABLE t (id int);
-            CREATE PUBLICATION p FOR TABLE t""")
+        cls.load_module(Path(__file__).with_name("listeners.c"),
+                        {"add_listeners(cstring, int)": "void",
+                         "take_calls(bool)": "text"})
+        cls.cluster.sql("CREATE TABLE t (id int);"
+                        "CREATE PUBLICATION p FOR TABLE t")
         cls.kinds = list(CHANGES)[:3 if cls.cluster.major >= 18 else 2]
 
     def add(self, kind, count=MANY):

@@ -31,11 +31,13 @@ class Dependencies(WiredTest):
             self.configure("off")
             expected = self.dropped(statement)
             self.configure(self.mode)
+            served = {}
             for every in (0, 1, 3):
                 before = self.status()
                 self.session.sql(f"SET invalcore.fail_allocations = {every}")
                 self.assertEqual(self.dropped(statement), expected)
-                self.assertGreater(self.status()["lookups"], before["lookups"])
-                self.assertEqual(
-                    self.status()["fallbacks"] > before["fallbacks"],
-                    every > 0)
+                lookups, fallbacks = (self.status()[name] - before[name]
+                                      for name in ("lookups", "fallbacks"))
+                served[every] = lookups - fallbacks
+            self.assertEqual(served[1], 0)
+            self.assertGreater(served[0], served[3])

@@ -15,7 +15,7 @@ class Flush(Pool):
         super().setUpClass()
         cls.cluster.sql("CREATE TABLESPACE elsewhere LOCATION ''")
 
-    @needs_hook("bufmgr.c", "icpg_tag_changed")
+    @needs_hook("buf_table.c", "icpg_page_mapped")
     def test_a_move_copies_pages_that_were_added_or_read(self):
         self.session.script(self.create("t", 100))
         self.read_back("t")

@@ -8,7 +8,7 @@ class LocalBuffers(pools.Discarding, pools.Pool):
     site = "local-buffers"
     kind = "TEMP"
 
-    @needs_hook("localbuf.c", "icpg_local_tag_changed", after="tag =")
+    @needs_hook("localbuf.c", "icpg_local_page_mapped")
     def test_pages_that_were_added_or_read_are_all_dropped(self):
         self.drop_what_was_added_or_read()
 

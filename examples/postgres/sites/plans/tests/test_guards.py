@@ -1,4 +1,4 @@
-"""Only code that adds to what the index mirrors needs a review."""
+"""Only code that changes the list of saved plans needs a review."""
 
 from trees import TreeTest
 
@@ -16,11 +16,10 @@ def walk(body, entries="saved_plan_list"):
 class Guards(TreeTest):
     sites = ("plans",)
 
-    def test_a_gain_of_dependencies_is_refused_in_any_file(self):
-        self.assert_each_refused(LANGUAGE, SOURCE, [
+    def test_a_gain_of_dependencies_needs_no_review(self):
+        self.assert_all_pass(LANGUAGE, SOURCE, [
             "source->invalItems = lappend(source->invalItems, package);",
-            "AddTables(&source->relationOids);", "source->gplan = made;",
-            "source->gplan->stmt_list = steps;", "source->is_valid = true;"])
+            "AddTables(&source->relationOids);", "source->gplan = made;"])
 
     def test_any_other_change_to_a_list_is_refused(self):
         self.assert_each_refused(CACHE, SOURCE, [
@@ -28,18 +27,8 @@ class Guards(TreeTest):
             "dlist_delete_thoroughly(&source->node);",
             "dlist_insert_after(last, &source->node);",
             "dlist_init(&saved_plan_list);",
-            "Splice(&cached_expression_list);",
-            walk("dlist_delete(each.cur);"), walk("Keep(&each);"),
-            walk("source->is_valid = true;")])
-
-    def test_a_dependency_rewritten_in_place_is_refused(self):
-        self.assert_each_refused(CACHE, SOURCE, [
-            walk("foreach(cell, source->relationOids) lfirst_oid(cell) = 7;"),
-            walk("item = linitial(source->invalItems); item->hashValue++;")])
-
-    def test_losses_need_no_review(self):
-        self.assert_all_pass(LANGUAGE, SOURCE, [
-            "source->is_valid = false;", "source->gplan = NULL;"])
+            "Splice(&saved_plan_list);",
+            walk("dlist_delete(each.cur);"), walk("Keep(&each);")])
 
     def test_a_walk_that_reads_or_invalidates_needs_no_review(self):
         self.assert_all_pass(CACHE, SOURCE, [

@@ -25,7 +25,7 @@ class Relfilenumber(WiredTest):
         sql("DROP TABLE moved")
         self.assertEqual(self.owner(file), "")
 
-    @needs_hook("relfilen*map.c", "icpg_reverse_bind")
+    @needs_hook("relfilen*map.c", "icpg_relfilenumber_added")
     def test_the_index_serves_every_lookup(self):
         self.churn()
         self.assertGreater(self.status()["lookups"], 0)
@@ -51,3 +51,13 @@ class Relfilenumber(WiredTest):
         self.assertEqual(self.status(), before)
         self.session.sql("DROP TABLE unseen")
         self.assertEqual(self.owner(file), "")
+
+    def test_very_many_negative_entries_all_go_by_one_scan(self):
+        self.session.sql("CREATE TABLE last ()")
+        first = int(self.session.sql("SELECT 'last'::regclass::oid")) + 1
+        owners = ("SELECT count(pg_filenode_relation(0, n)) FROM"
+                  f" generate_series({first + 500}, {first}, -1) n")
+        self.assertEqual(self.session.sql(owners), "0")
+        self.session.sql("CREATE TABLE next ()")
+        self.assertEqual(self.session.sql(owners), "1")
+        self.assertEqual(self.status()["fallbacks"], 1)
