@@ -147,8 +147,8 @@ IC_API IC_NODISCARD ic_status ic_residency_set_path(ic_residency *view,
 
 /**
  * Note that `buffer` now holds a page of `relation`, whatever it held before.
- * Hold the buffer's lock, which may be a spinlock. Without a summary this is
- * one relaxed atomic store. If the relation is the same, nothing is written.
+ * Hold the lock of rule 1, which may be a spinlock. Without a summary this is
+ * one relaxed atomic store, and none if the relation is the same.
  *
  * @return IC_OK, or IC_INVALID if there is no such buffer.
  */
@@ -156,7 +156,7 @@ IC_API ic_status ic_residency_report(const ic_residency *view, size_t buffer,
                                      const ic_relation *relation);
 
 /**
- * Note that `buffer` now holds nothing. Hold the buffer's lock. This is
+ * Note that `buffer` now holds nothing. Hold the lock of rule 1. This is
  * optional: it spares scans for the old relation a look at the descriptor.
  *
  * @return IC_OK, or IC_INVALID if there is no such buffer.
@@ -182,7 +182,8 @@ IC_API void ic_residency_tidy(const ic_residency *view, size_t replaced);
 
 /**
  * Whether the index allows that `buffer` holds a page of `relation`. False for
- * a buffer's actual relation, under its lock, means that a report was missed.
+ * a buffer's actual relation, under the lock of rule 1, means that a report was
+ * missed.
  */
 IC_API bool ic_residency_may_hold(const ic_residency *view, size_t buffer,
                                   const ic_relation *relation);

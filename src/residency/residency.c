@@ -12,9 +12,10 @@
  *   residency_search.c   finds the cells that hold a key: the candidates
  *   dropset_scan.c       matches the candidates' descriptors exactly
  *
- * Invariant.  Whenever a buffer is unlocked, its cell agrees with its page, if
- * any.  A cell has one writer at a time, the holder of that lock, so a report
- * needs no read-modify-write, and one that dies spoils no other buffer.
+ * Invariant.  Whenever the lock of rule 1 is free, a buffer's cell agrees with
+ * its page, if it has one.  A cell has one writer at a time, the holder of that
+ * lock, so a report needs no read-modify-write, and one that dies spoils no
+ * other buffer.
  *
  * Why no page is missed.  By rule 2 of the header, a scan sees the last report
  * for each page of the set, or a later one.  By rule 1, a later one means that

@@ -22,6 +22,9 @@
 
 PG_MODULE_MAGIC;
 
+static const BufferTag no_page = {.forkNum = InvalidForkNumber,
+                                  .blockNum = InvalidBlockNumber};
+
 #if PG_VERSION_NUM < 160000
 #define rd_locator rd_node
 #define rd_newRelfilelocatorSubid rd_newRelfilenodeSubid
@@ -74,11 +77,9 @@ Datum evict_page(PG_FUNCTION_ARGS)
 {
     BufferDesc *buffer = pin(PG_GETARG_OID(0));
     BufferTag tag = buffer->tag;
-    BufferTag none = {.forkNum = InvalidForkNumber,
-                      .blockNum = InvalidBlockNumber};
 
     LWLockAcquire(partition_of(&tag), LW_EXCLUSIVE);
-    set_tag(buffer, &none, 0);
+    set_tag(buffer, &no_page, 0);
     unmap(&tag);
     LWLockRelease(partition_of(&tag));
     ReleaseBuffer(BufferDescriptorGetBuffer(buffer));
@@ -88,7 +89,7 @@ Datum evict_page(PG_FUNCTION_ARGS)
 /*
  * Turn one table's clean first page into another's dirty one, by a step for
  * each letter: lock the Old or New partition, release the old (o), Insert the
- * new page, Delete the old, Back out, Clear the tag's flags, or set the Tag.
+ * new page, Delete the old, Back out, and Clear, set (T) or Restore the tag.
  */
 PG_FUNCTION_INFO_V1(load_page);
 Datum load_page(PG_FUNCTION_ARGS)
@@ -112,7 +113,9 @@ Datum load_page(PG_FUNCTION_ARGS)
         else if (*step == 'D' || *step == 'B')
             unmap(*step == 'D' ? &old_tag : &new_tag);
         else if (*step == 'C')
-            set_tag(buffer, &old_tag, 0);
+            set_tag(buffer, &no_page, 0);
+        else if (*step == 'R')
+            set_tag(buffer, &old_tag, BM_TAG_VALID | BM_VALID);
         else if (*step == 'T')
             set_tag(buffer, &new_tag, BM_TAG_VALID | BM_VALID | BM_DIRTY);
     }
@@ -158,6 +161,20 @@ PG_FUNCTION_INFO_V1(is_valid);
 Datum is_valid(PG_FUNCTION_ARGS)
 {
     PG_RETURN_BOOL(CachedPlanIsValid(prepared(PG_GETARG_CSTRING(0))));
+}
+
+PG_FUNCTION_INFO_V1(is_simply_valid);
+Datum is_simply_valid(PG_FUNCTION_ARGS)
+{
+    CachedPlanSource *source = prepared(PG_GETARG_CSTRING(0));
+
+    PG_RETURN_BOOL(CachedPlanIsSimplyValid(source, source->gplan, NULL));
+}
+
+PG_FUNCTION_INFO_V1(copy_is_valid);
+Datum copy_is_valid(PG_FUNCTION_ARGS)
+{
+    PG_RETURN_BOOL(CopyCachedPlan(prepared(PG_GETARG_CSTRING(0)))->is_valid);
 }
 
 static void set_file(Relation catalog, Oid table, Oid file)

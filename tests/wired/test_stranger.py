@@ -4,6 +4,7 @@ Each test also runs with the sites off, which shows that what it expects is
 what the server's own scans give.
 """
 
+import time
 from pathlib import Path
 
 from wired import WiredTest, needs_hook
@@ -14,20 +15,21 @@ FUNCTIONS = {
     "add_dependency(cstring, regclass, to_plan bool, overwrite bool)": "void",
     "times_planned(cstring)": "int",
     "is_valid(cstring)": "bool",
+    "is_simply_valid(cstring)": "bool",
+    "copy_is_valid(cstring)": "bool",
     "swap_storage(regclass, regclass)": "void",
     "subids_held(regclass)": "int",
     "messages_about(regclass)": "int",
 }
-# The steps of load_page().
-ORDERS = {"as 16 does": "OCDoNIT", "as 15 does": "ONITD",
-          "unmapping first": "ONDIT", "tagging last": "ONIDT",
-          "tagging first": "ONTID"}
-BACKING_OUT = "ONIB"
-UNSEEN_ORDER = "ODoNIT"
+# Steps of load_page(), and whose page the second table then shows.
+AS_15_DOES = "ONITD"
+FOLLOWED = {"OCDoNIT": "1", AS_15_DOES: "1", "ONIB": "2"}
+UNFOLLOWED = {"ONDIT": "1", "ONIDT": "1", "ONTID": "1", "ODoNIT": "1",
+              "ONTIBR": "2"}
 
 
 class Stranger(WiredTest):
-    settings = {"bgwriter_lru_maxpages": 0}
+    settings = {"bgwriter_lru_maxpages": 0, "bgwriter_delay": "10ms"}
 
     @classmethod
     def setUpClass(cls):
@@ -70,23 +72,18 @@ class Pages(Stranger):
         self.assertEqual(self.session.sql(buffers), "0")
         self.session.sql("CHECKPOINT")
 
-    @needs_hook("buf_table.c", "icpg_page_unmapped")
-    def test_a_page_that_it_loads_is_dropped(self):
-        for steps in ORDERS.values():
+    @needs_hook("buf_table.c", "icpg_page_unmapped", mended=False)
+    def test_a_page_that_it_loads_or_leaves_is_dropped(self):
+        for steps, answer in FOLLOWED.items():
             for _ in self.each_mode():
-                self.assert_dropped(steps, "1")
-        self.assertEqual(self.status()["fallbacks"], 0)
-
-    def test_a_page_that_it_leaves_after_all_is_dropped(self):
-        for _ in self.each_mode():
-            self.assert_dropped(BACKING_OUT, "2")
+                self.assert_dropped(steps, answer)
         self.assertEqual(self.status()["fallbacks"], 0)
 
     def test_a_page_that_it_loads_is_flushed(self):
         self.session.script("SET allow_in_place_tablespaces = on;"
                             "CREATE TABLESPACE elsewhere LOCATION ''")
         for _ in self.each_mode():
-            self.load(ORDERS["as 15 does"])
+            self.load(AS_15_DOES)
             self.session.sql("ALTER TABLE b SET TABLESPACE elsewhere")
             self.assertEqual(self.session.sql("TABLE b"), "1")
 
@@ -97,48 +94,82 @@ class Pages(Stranger):
         self.assertEqual(self.status()["misses"], 0)
 
     def test_an_order_that_cannot_be_followed_means_scans(self):
-        self.addCleanup(self.cluster.restart)
-        # Two pages share a partition, and so a lock, one time in 128.
-        for _ in self.each_mode(*[self.mode] * 5):
-            self.assert_dropped(UNSEEN_ORDER, "1")
-        self.assertGreater(self.status()["fallbacks"], 0)
-        self.assertEqual(self.cluster.log().count("cannot follow"), 1)
+        for number, (steps, answer) in enumerate(UNFOLLOWED.items(), 1):
+            for _ in self.each_mode(self.mode):
+                self.assert_dropped(steps, answer)
+            self.assertGreater(self.status()["fallbacks"], 0)
+            deadline = time.monotonic() + 60
+            while self.cluster.log().count("cannot follow") != number:
+                self.assertLess(time.monotonic(), deadline)
+                time.sleep(0.01)
+            self.cluster.restart()
+            self.session = self.connect()
 
 
 class Plans(Stranger):
     site = "plans"
     settings = {"plan_cache_mode": "force_generic_plan"}
 
-    def prepare(self, *how):
+    def prepare(self, *, to_plan=False, overwrite=False):
+        """Give an indexed plan a dependency on b."""
+        self.index_plans()  # A first temporary table would invalidate it.
         self.session.script("PREPARE s AS TABLE a; EXECUTE s")
         self.index_plans()
-        self.session.sql("SELECT add_dependency('s', 'b', %s, %s)" % how)
+        self.session.sql(
+            f"SELECT add_dependency('s', 'b', {to_plan}, {overwrite})")
+
+    def each_mode(self):
+        """Only `on` leaves the noticing to the plan's next use."""
+        return super().each_mode("off", "verify", "on")
 
     def times_planned(self):
         self.assertEqual(self.session.sql("EXECUTE s"), "1")
         return int(self.session.sql("SELECT times_planned('s')"))
 
-    def assert_noticed(self, *how):
-        # In verify mode, the scan would notice first.
-        for _ in self.each_mode("off", "verify", "on"):
-            self.prepare(*how)
-            self.cluster.sql("ALTER TABLE b ADD late int")
-            self.assertEqual(self.times_planned(), 2)
+    def test_a_dependency_that_it_adds_or_overwrites(self):
+        for to_plan, overwrite in (False, False), (True, False), (True, True):
+            for _ in self.each_mode():
+                self.prepare(to_plan=to_plan, overwrite=overwrite)
+                self.cluster.sql("ALTER TABLE b ADD late int")
+                self.assertEqual(self.times_planned(), 2)
+
+    def test_each_way_to_ask_about_a_plan(self):
+        for question in "is_valid", "is_simply_valid", "copy_is_valid":
+            for _ in self.each_mode():
+                self.prepare()
+                self.assertEqual(self.session.sql(
+                    f"ALTER TABLE b ADD late int; SELECT {question}('s')"),
+                    "f")
+
+    def test_a_query_that_only_gets_custom_plans(self):
+        for _ in self.each_mode():
+            self.index_plans()
+            self.session.script("SET plan_cache_mode = force_custom_plan;"
+                                "PREPARE s(int) AS SELECT $1 FROM a")
+            self.index_plans()
+            self.assertEqual(self.session.sql(
+                "SELECT add_dependency('s', 'b', false, false);"
+                "ALTER TABLE b ADD late int; EXECUTE s(1);"
+                "SELECT is_valid('s')"), "1\nt")
 
     @needs_hook("plancache.c", "icpg_plan_use", after="AcquireExecutorLocks",
                 mended=False)
-    def test_a_dependency_that_it_gives_a_generic_plan(self):
-        self.assert_noticed(True, False)
-
-    def test_a_dependency_that_it_gives_a_query(self):
-        self.assert_noticed(False, False)
-
-    def test_a_dependency_that_it_overwrites(self):
-        self.assert_noticed(True, True)
+    def test_a_message_that_comes_while_a_plan_takes_its_locks(self):
+        other = self.connect()
+        for _ in self.each_mode():
+            self.session.sql("CREATE TABLE c () INHERITS (a)")
+            self.prepare(to_plan=True)
+            other.sql("BEGIN; LOCK c")
+            self.session.send("EXECUTE s")
+            self.cluster.wait_for("SELECT bool_or(NOT granted) FROM pg_locks")
+            other.sql("ALTER TABLE b ADD late int; COMMIT")
+            self.session.receive()
+            self.assertEqual(self.session.sql("SELECT times_planned('s')"),
+                             "2")
 
     def test_only_a_message_about_the_dependency_costs_a_plan(self):
         for _ in self.each_mode():
-            self.prepare(False, False)
+            self.prepare()
             self.session.sql("CREATE TABLE c ()")
             self.assertEqual(self.times_planned(), 1)
             self.index_plans()
@@ -147,10 +178,10 @@ class Plans(Stranger):
 
     def test_a_message_that_many_more_have_followed(self):
         for _ in self.each_mode():
-            self.prepare(False, False)
-            self.session.script("ALTER TABLE b ADD late int; CREATE TABLE c ();"
-                                + "COMMENT ON TABLE c IS ''; GRANT ALL ON c "
-                                "TO public; REVOKE ALL ON c FROM public;" * 600)
+            self.prepare()
+            self.session.script(
+                "ALTER TABLE b ADD late int; CREATE TABLE c ();"
+                + "GRANT ALL ON c TO public;" * 1100)
             self.assertEqual(self.session.sql("SELECT is_valid('s')"), "f")
 
 

@@ -5,9 +5,6 @@
 
 #include "icpg_reverse.h"
 
-/* Bounds what each binding wastes while memory is short. */
-#define SMALL_TABLE 64
-
 void icpg_reverse_discard(icpg_reverse *index)
 {
     ic_revmap_destroy(index->map);
@@ -15,46 +12,51 @@ void icpg_reverse_discard(icpg_reverse *index)
     index->epoch = 0;
 }
 
-void icpg_reverse_bind(icpg_reverse *index, HTAB *table, const void *entry)
+static bool start_empty(icpg_reverse *index)
+{
+    ic_revmap_options options = {.allocator =
+                                     icpg_try_allocator(CacheMemoryContext),
+                                 .key_size = index->key_size,
+                                 .history = ICPG_NO_FILLS};
+
+    icpg_reverse_discard(index);
+    if (icpg_site_is_on(index->site) &&
+        ic_revmap_create(&options, &index->map) == IC_OK)
+        index->epoch = index->site->epoch;
+    return index->map != NULL;
+}
+
+/* An entry starts with its key. */
+static void record(icpg_reverse *index, const void *entry)
 {
     Oid oid = icpg_reverse_oid(index, entry);
 
-    if (!icpg_site_trusts(index->site, index->epoch)) {
-        if (hash_get_num_entries(table) <= SMALL_TABLE)
-            icpg_reverse_prepare(index, table);
-    } else if (ic_revmap_rebind(index->map, entry, oid) != IC_OK &&
-               ic_revmap_insert(index->map, entry, oid, NULL) != IC_OK) {
+    if (ic_revmap_rebind(index->map, entry, oid) != IC_OK &&
+        ic_revmap_insert(index->map, entry, oid, NULL) != IC_OK)
         icpg_reverse_discard(index);
-    }
+}
+
+void icpg_reverse_bind(icpg_reverse *index, HTAB *table, const void *entry)
+{
+    if (icpg_site_trusts(index->site, index->epoch) ||
+        (hash_get_num_entries(table) == 1 && start_empty(index)))
+        record(index, entry);
 }
 
 bool icpg_reverse_prepare(icpg_reverse *index, HTAB *table)
 {
-    ic_revmap_options options = {.key_size = index->key_size,
-                                 .history = ICPG_NO_FILLS};
     HASH_SEQ_STATUS all;
-    const void *entry;
 
     if (icpg_site_trusts(index->site, index->epoch))
         return true;
-    icpg_reverse_discard(index);
-    options.allocator = icpg_try_allocator(CacheMemoryContext);
-    if (!icpg_site_is_on(index->site) ||
-        ic_revmap_create(&options, &index->map) != IC_OK)
-        return false;
-
+    start_empty(index);
+    /* By the count, since an emptied table keeps all of its buckets. */
     hash_seq_init(&all, table);
-    while ((entry = hash_seq_search(&all)) != NULL) {
-        /* An entry starts with its key. */
-        if (ic_revmap_insert(index->map, entry, icpg_reverse_oid(index, entry),
-                             NULL) != IC_OK) {
-            hash_seq_term(&all);
-            icpg_reverse_discard(index);
-            return false;
-        }
-    }
-    index->epoch = index->site->epoch;
-    return true;
+    for (int64 left = hash_get_num_entries(table); left > 0 && index->map;
+         left--)
+        record(index, hash_seq_search(&all));
+    hash_seq_term(&all);
+    return index->map != NULL;
 }
 
 icpg_reverse_cursor icpg_reverse_find(icpg_reverse *index, HTAB *table, Oid oid)

@@ -5,10 +5,10 @@
  * holds keys and no pointers, and checks each candidate against the table, so
  * it must hear when an Oid is stored, but not when an entry goes or is wiped.
  *
- * It grows with the table, for a few percent of what filling that costs, so no
- * one lookup pays for it all. Only after a failed allocation or a time switched
- * off does a lookup build it. Nothing here runs out of memory with an ERROR,
- * and nothing changes the table.
+ * It grows with the table from its first entry, for a few percent of what
+ * filling that costs, so no one lookup pays for it all. A lookup builds it only
+ * if it missed that start, as after a failed allocation or a time switched off.
+ * Nothing here runs out of memory with an ERROR, or changes the table.
  */
 #ifndef ICPG_REVERSE_H
 #define ICPG_REVERSE_H

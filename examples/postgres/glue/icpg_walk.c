@@ -61,8 +61,9 @@ void icpg_walk_choose_relations(icpg_walk *walk, const SMgrRelation *relations,
 }
 
 void icpg_walk_begin(icpg_walk *walk, icpg_site *site,
-                     const ic_residency *index, bool local)
+                     icpg_index_getter *get_index, bool local)
 {
+    const ic_residency *index = get_index();
     bool is_indexed = icpg_site_is_on(site) && index && walk->set;
 
     if (is_indexed) {
@@ -72,7 +73,7 @@ void icpg_walk_begin(icpg_walk *walk, icpg_site *site,
             icpg_buffer_scan_begin(&walk->scan, walk->set, index);
     }
     walk->site = site;
-    walk->index = index;
+    walk->get_index = get_index;
     walk->local = local;
     walk->run_start = walk->next = walk->run_end = 0;
     walk->end = local ? NLocBuffer : NBuffers;
@@ -102,7 +103,8 @@ static bool is_missed(const icpg_walk *walk, int id)
         uint32 hash = BufTableHashCode(&tag);
 
         LWLockAcquire(BufMappingPartitionLock(hash), LW_SHARED);
-        missed = BufTableLookup(&tag, hash) == id &&
+        missed = walk->get_index() != NULL &&
+                 BufTableLookup(&tag, hash) == id &&
                  memcmp(&tag, &buffer->tag, sizeof(tag)) == 0 &&
                  is_hidden(walk, buffer, id);
         LWLockRelease(BufMappingPartitionLock(hash));
@@ -124,7 +126,8 @@ static void find_run(icpg_walk *walk)
 
     /* A private index can safely forget what the body has emptied. */
     for (int id = walk->run_start; walk->local && id < walk->run_end; id++)
-        icpg_buffer_report_local(walk->index, &LocalBufferDescriptors[id]);
+        icpg_buffer_report_local(walk->get_index(),
+                                 &LocalBufferDescriptors[id]);
     if (was_dense(scan)) {
         walk->next = (int)scan->cursor.next;
         walk->run_end = walk->next + Min(DENSE_RUN, walk->end - walk->next);

@@ -21,10 +21,13 @@
 /* Room for every fork of one relation, and for the usual commit. */
 #define ICPG_WALK_INLINE_ENTRIES 16
 
+/* Gives a pool's index, or NULL while that may lack a page. */
+typedef const ic_residency *icpg_index_getter(void);
+
 /* Under 20 kB, for the stack. */
 typedef struct icpg_walk {
     icpg_site *site;
-    const ic_residency *index;
+    icpg_index_getter *get_index;
     bool local; /* Whether the pool is this backend's own. */
     icpg_mode mode;
     ic_dropset *set; /* NULL if there was no room for it. */
@@ -71,9 +74,9 @@ extern ICPG_API void icpg_walk_choose_relations(icpg_walk *walk,
                                                 const SMgrRelation *relations,
                                                 int count);
 
-/* With NULL for the pool's index, the walk gives every buffer. */
+/* Without an index, the walk gives every buffer. */
 extern ICPG_API void icpg_walk_begin(icpg_walk *walk, icpg_site *site,
-                                     const ic_residency *index, bool local);
+                                     icpg_index_getter *get_index, bool local);
 
 /* Find the next run, which is not empty, or return false. */
 extern ICPG_API bool icpg_walk_step(icpg_walk *walk);

@@ -112,9 +112,7 @@ void icpg_residency_shmem_init(void)
 
 void icpg_residency_give_up(void)
 {
-    if (pg_atomic_exchange_u32(&shared->given_up, 1) == 0)
-        elog(LOG, "invalcore: cannot follow a change to the buffer mapping "
-                  "table, so drops and flushes will scan until a restart");
+    pg_atomic_write_u32(&shared->given_up, 1);
 }
 
 const ic_residency *icpg_whole_residency(void)
@@ -125,6 +123,14 @@ const ic_residency *icpg_whole_residency(void)
 
 void icpg_residency_tidy(uint32 allocated)
 {
+    static bool has_said_so;
+
+    /* Here, since whoever gave up held locks that logging must not. */
+    if (icpg_whole_residency() == NULL && !has_said_so) {
+        has_said_so = true;
+        elog(LOG, "invalcore: cannot follow a change to the buffer mapping "
+                  "table, so drops and flushes will scan until a restart");
+    }
     if (pg_atomic_test_set_flag(&shared->tidying)) {
         ic_residency_tidy(&icpg_shared_residency, allocated);
         pg_atomic_clear_flag(&shared->tidying);
@@ -137,12 +143,12 @@ void icpg_drop_begin_forks(icpg_walk *walk, SMgrRelation relation,
 {
     icpg_walk_choose_forks(walk, icpg_locator_of(relation), forks, nforks,
                            cutoffs);
-    icpg_walk_begin(walk, &icpg_buffers_site, icpg_whole_residency(), false);
+    icpg_walk_begin(walk, &icpg_buffers_site, icpg_whole_residency, false);
 }
 
 void icpg_drop_begin_relations(icpg_walk *walk, const SMgrRelation *relations,
                                int count)
 {
     icpg_walk_choose_relations(walk, relations, count);
-    icpg_walk_begin(walk, &icpg_buffers_site, icpg_whole_residency(), false);
+    icpg_walk_begin(walk, &icpg_buffers_site, icpg_whole_residency, false);
 }

@@ -12,11 +12,14 @@ static struct {
     BufferTag new_tag;
 } replacing = {.id = NO_BUFFER};
 
-static void report(const BufferTag *tag, int id)
+static bool is_same(const BufferTag *a, const BufferTag *b)
 {
-    ic_relation relation = icpg_tag_relation(tag);
+    return memcmp(a, b, sizeof(BufferTag)) == 0;
+}
 
-    ic_residency_report(&icpg_shared_residency, (size_t)id, &relation);
+static bool holds_partition(uint32 hash)
+{
+    return LWLockHeldByMe(BufMappingPartitionLock(hash));
 }
 
 /* The buffer is still tagged with a page of another relation. */
@@ -25,37 +28,51 @@ static void begin_replacing(const BufferTag *tag, int id)
     BufferTag old_tag = GetBufferDescriptor(id)->tag;
     uint32 hash = BufTableHashCode(&old_tag);
 
-    if (replacing.id != NO_BUFFER ||
-        !LWLockHeldByMe(BufMappingPartitionLock(hash))) {
+    if (replacing.id != NO_BUFFER || !holds_partition(hash) ||
+        BufTableLookup(&old_tag, hash) != id) {
         icpg_residency_give_up();
-    } else if (BufTableLookup(&old_tag, hash) != id) {
-        report(tag, id);
-    } else {
-        replacing.id = id;
-        replacing.old_tag = old_tag;
-        replacing.new_tag = *tag;
+        return;
     }
+    replacing.id = id;
+    replacing.old_tag = old_tag;
+    replacing.new_tag = *tag;
+}
+
+static void finish_replacing(void)
+{
+    const BufferDesc *buffer = GetBufferDescriptor(replacing.id);
+
+    if (is_same(&buffer->tag, &replacing.new_tag) &&
+        holds_partition(BufTableHashCode(&replacing.new_tag)))
+        icpg_buffer_report(&icpg_shared_residency, buffer);
+    else
+        icpg_residency_give_up();
 }
 
 void icpg_page_mapped(const BufferTag *tag, int id)
 {
-    BufferDesc *buffer = GetBufferDescriptor(id);
+    const BufferTag *present = &GetBufferDescriptor(id)->tag;
+    ic_relation relation = icpg_tag_relation(tag);
 
     /* In every version, a tag begins with its locator. */
-    if (icpg_buffer_is_tagged(buffer) &&
-        memcmp(&buffer->tag, tag, sizeof(icpg_locator)) != 0)
+    if (present->forkNum != InvalidForkNumber &&
+        memcmp(present, tag, sizeof(icpg_locator)) != 0)
         begin_replacing(tag, id);
+    else if (is_same(present, tag) &&
+             !ic_residency_may_hold(&icpg_shared_residency, (size_t)id,
+                                    &relation))
+        icpg_residency_give_up(); /* Its old page may still be mapped. */
     else
-        report(tag, id);
+        ic_residency_report(&icpg_shared_residency, (size_t)id, &relation);
 }
 
 void icpg_page_unmapped(const BufferTag *tag)
 {
     if (replacing.id == NO_BUFFER)
         return;
-    if (memcmp(tag, &replacing.old_tag, sizeof(*tag)) == 0)
-        report(&replacing.new_tag, replacing.id);
-    else if (memcmp(tag, &replacing.new_tag, sizeof(*tag)) != 0)
+    if (is_same(tag, &replacing.old_tag))
+        finish_replacing();
+    else if (!is_same(tag, &replacing.new_tag))
         return;
     replacing.id = NO_BUFFER;
 }

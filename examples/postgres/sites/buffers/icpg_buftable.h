@@ -16,8 +16,11 @@
  *   old page from a drop. The server holds both partition locks until it has
  *   unmapped one of the two, so we report when the old one goes.
  * - A module may use either order on any version, so the rule goes by the
- *   buffer's state. If we cannot follow it, the index is given up until shared
- *   memory is made anew, and every walk scans.
+ *   buffer's tag. At any other order, such as tagging before mapping, the index
+ *   is given up until shared memory is made anew, and every walk scans.
+ * - Two orders are seen too late or never, and both leave a mapping that
+ *   disagrees with its buffer's tag: wiping the tag of a mapped page and later
+ *   restoring it, and unlocking the new page before the old one is unmapped.
  *
  * An emptied buffer is not reported, since its tag rules it out. No call here
  * takes a lock or throws.

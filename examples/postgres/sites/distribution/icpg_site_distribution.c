@@ -103,8 +103,10 @@ void icpg_distribution_merge(struct icpg_distribution *merged, uint32 *count,
             merge(merged, *messages, *count);
         mode =
             icpg_site_begin(&icpg_distribution_site, merged->messages != NULL);
-        if (mode == ICPG_VERIFY && !verify(merged, *messages, *count))
+        if (mode == ICPG_VERIFY && !verify(merged, *messages, *count)) {
+            icpg_site_count(&icpg_distribution_site, ICPG_FALLBACKS);
             icpg_distribution_end(merged);
+        }
     }
     if (merged->messages != NULL) {
         *messages = merged->messages;

@@ -50,7 +50,7 @@ void icpg_local_page_mapped(const BufferTag *tag, int id)
 void icpg_local_begin(icpg_walk *walk, const icpg_locator *locator)
 {
     icpg_walk_choose_relation(walk, locator);
-    icpg_walk_begin(walk, &icpg_local_buffers_site, whole_index(), true);
+    icpg_walk_begin(walk, &icpg_local_buffers_site, whole_index, true);
 }
 
 void icpg_local_begin_forks(icpg_walk *walk, const icpg_locator *locator,
@@ -58,5 +58,5 @@ void icpg_local_begin_forks(icpg_walk *walk, const icpg_locator *locator,
                             const BlockNumber *cutoffs)
 {
     icpg_walk_choose_forks(walk, locator, forks, nforks, cutoffs);
-    icpg_walk_begin(walk, &icpg_local_buffers_site, whole_index(), true);
+    icpg_walk_begin(walk, &icpg_local_buffers_site, whole_index, true);
 }

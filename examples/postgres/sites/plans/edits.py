@@ -75,7 +75,8 @@ def wire_uses(file: File) -> None:
         # Taking locks is what reads the pending messages.
         function.find(f"{locking}(..., true);").after(
             f"icpg_plan_use({function.parsed.parameters.at(2)});")
-    for name in ("CachedPlanIsValid", "CachedPlanIsSimplyValid"):
+    for name in ("CachedPlanIsValid", "CachedPlanIsSimplyValid",
+                 "CopyCachedPlan"):
         function = file.function(name)
         function.at_start(
             f"icpg_plan_use({function.parsed.parameters.at(2)});")

@@ -82,28 +82,22 @@ void icpg_plan_index_reset(CachedPlanSource *source)
     icpg_plan_index_add(source);
 }
 
-typedef struct first_values {
-    uint64_t values[MOST_MAPPED_VALUES];
-    size_t count; /* Of all. */
-} first_values;
-
-static void collect_value(void *context, uint64 value)
+static void append_value(void *next, uint64 value)
 {
-    first_values *first = context;
-
-    if (first->count < MOST_MAPPED_VALUES)
-        first->values[first->count] = value;
-    first->count++;
+    *(*(uint64_t **)next)++ = value;
 }
 
-static void add_to_map(CachedPlanSource *source, const first_values *all)
+static void add_to_map(CachedPlanSource *source)
 {
     ic_depmap_options options = {.allocator =
                                      icpg_try_allocator(TopMemoryContext),
                                  .history = ICPG_NO_FILLS};
+    uint64_t values[MOST_MAPPED_VALUES];
+    uint64_t *next = values;
 
+    icpg_visit_values(source, append_value, &next, &next);
     if ((map != NULL || ic_depmap_create(&options, &map) == IC_OK) &&
-        ic_depmap_replace(map, (uintptr_t)source, all->values, all->count) ==
+        ic_depmap_replace(map, (uintptr_t)source, values, next - values) ==
             IC_OK) {
         icpg_plan_index_remove(source);
         source->icpg_place = MAPPED;
@@ -130,16 +124,15 @@ static void add_filter(listed_plan *plan, size_t values)
 
 void icpg_plan_index_file(CachedPlanSource *source)
 {
-    first_values first = {.count = 0};
+    size_t width = icpg_plan_width(source);
 
     icpg_plan_index_reset(source);
     if (source->icpg_place == STRAY)
         return;
-    icpg_visit_values(source, collect_value, &first, &first);
-    if (first.count <= MOST_MAPPED_VALUES)
-        add_to_map(source, &first);
+    if (width <= MOST_MAPPED_VALUES)
+        add_to_map(source);
     else
-        add_filter(&listed[source->icpg_place - 1], first.count);
+        add_filter(&listed[source->icpg_place - 1], width);
 }
 
 bool icpg_plan_is_indexed(const CachedPlanSource *source)

@@ -13,6 +13,9 @@
 
 #include "icpg_base.h"
 
+/* Costs are in passes: what the server's loop spends on a plan of no values. */
+#define ICPG_VALUES_PER_PASS 32
+
 typedef void icpg_value_visitor(void *context, uint64 value);
 
 static inline uint64 icpg_object_value(int cache, uint32 hash)
@@ -31,6 +34,31 @@ static inline uint64 icpg_mix_value(uint64 value)
 static inline bool icpg_has_valid_plan(const CachedPlanSource *source)
 {
     return source->is_valid && source->gplan != NULL && source->gplan->is_valid;
+}
+
+/* How many of its values are relations, or else objects. */
+static inline size_t icpg_count_values(const CachedPlanSource *source,
+                                       bool relations)
+{
+    size_t count = 0;
+    ListCell *cell;
+
+    if (source->is_valid)
+        count +=
+            list_length(relations ? source->relationOids : source->invalItems);
+    if (icpg_has_valid_plan(source))
+        foreach (cell, source->gplan->stmt_list) {
+            const PlannedStmt *plan = (const PlannedStmt *)lfirst(cell);
+
+            count +=
+                list_length(relations ? plan->relationOids : plan->invalItems);
+        }
+    return count;
+}
+
+static inline size_t icpg_plan_width(const CachedPlanSource *source)
+{
+    return icpg_count_values(source, true) + icpg_count_values(source, false);
 }
 
 static pg_attribute_always_inline void

@@ -4,8 +4,8 @@
 #include "icpg_site_plans.h"
 
 /*
- * Indexing a plan costs as much as passing it up to 30 times. With assertions
- * it comes soon, so that the server's tests meet plans in both states.
+ * The passes to wait after indexing, for each that scanning that plan takes.
+ * Assertions make them few, so that the server's tests meet indexed plans.
  */
 #ifdef USE_ASSERT_CHECKING
 #define RENT 4
@@ -14,82 +14,21 @@
 #endif
 
 icpg_site icpg_plans_site = ICPG_SITE("plans");
-uint64 icpg_plan_messages;
 
-static uint64 recent_values[1024]; /* By the message's number. */
-static unsigned plans_given;
+static int64 rent_due;
 
 static CachedPlanSource *source_of(dlist_node *node)
 {
     return dlist_container(CachedPlanSource, node, node);
 }
 
-static void add_to_digest(void *digest, uint64 value)
-{
-    *(uint64 *)digest += icpg_mix_value(value);
-}
-
-static bool is_outdated(const CachedPlanSource *source)
-{
-    uint64 query = 0;
-    uint64 plan = 0;
-
-    if (!source->is_valid || !icpg_plan_is_indexed(source))
-        return false;
-    icpg_visit_values(source, add_to_digest, &query, &plan);
-    return query != source->icpg_query_digest ||
-           (icpg_has_valid_plan(source) && plan != source->icpg_plan_digest);
-}
-
-typedef struct backlog {
-    uint64 since;
-    bool concerns_it;
-} backlog;
-
-static void search_backlog(void *context, uint64 value)
-{
-    backlog *missed = context;
-
-    missed->concerns_it |=
-        icpg_plan_messages - missed->since > lengthof(recent_values);
-    for (uint64 n = missed->since;
-         !missed->concerns_it && n < icpg_plan_messages; n++)
-        missed->concerns_it =
-            recent_values[n % lengthof(recent_values)] == value;
-}
-
-void icpg_plan_catch_up(CachedPlanSource *source)
-{
-    /* The server never invalidates a statement that has no search path. */
-    if (source->search_path != NULL && is_outdated(source)) {
-        backlog query = {.since = source->icpg_messages};
-        backlog plan = query;
-
-        icpg_visit_values(source, search_backlog, &query, &plan);
-        if (query.concerns_it)
-            source->is_valid = false;
-        if (source->gplan != NULL && (query.concerns_it || plan.concerns_it))
-            source->gplan->is_valid = false;
-        icpg_plan_index_reset(source);
-    }
-    source->icpg_messages = icpg_plan_messages;
-}
-
-void icpg_plan_changing(CachedPlanSource *source)
-{
-    if (source->is_saved) {
-        icpg_plan_use(source);
-        icpg_plan_index_reset(source);
-    }
-}
-
 static void index_plan(CachedPlanSource *source)
 {
     icpg_plan_use(source);
     icpg_plan_index_file(source);
-    source->icpg_query_digest = source->icpg_plan_digest = 0;
-    icpg_visit_values(source, add_to_digest, &source->icpg_query_digest,
-                      &source->icpg_plan_digest);
+    icpg_plan_take_digests(source);
+    rent_due =
+        RENT * (1 + (int64)icpg_plan_width(source) / ICPG_VALUES_PER_PASS);
 }
 
 static void readmit_strays(dlist_head *list)
@@ -131,7 +70,7 @@ static void begin(icpg_plan_scan *scan, dlist_head *list, bool wildcard,
     if (scan->mode == ICPG_VERIFY && !verify_count(list))
         scan->mode = ICPG_OFF;
     if (scan->mode != ICPG_OFF) {
-        recent_values[icpg_plan_messages++ % lengthof(recent_values)] = value;
+        icpg_plan_note_message(value);
         scan->search = icpg_plan_search_begin(value);
         scan->swept = NULL;
     }
@@ -139,12 +78,14 @@ static void begin(icpg_plan_scan *scan, dlist_head *list, bool wildcard,
 
 void icpg_plan_scan_relation(icpg_plan_scan *scan, dlist_head *list, Oid relid)
 {
+    scan->about_relation = true;
     begin(scan, list, !OidIsValid(relid), relid);
 }
 
 void icpg_plan_scan_object(icpg_plan_scan *scan, dlist_head *list, int cache,
                            uint32 hash)
 {
+    scan->about_relation = false;
     begin(scan, list, hash == 0, icpg_object_value(cache, hash));
 }
 
@@ -169,7 +110,7 @@ static bool cross_check(icpg_plan_scan *scan, dlist_iter *iter)
     if (iter->cur == head)
         return false;
     source = source_of(iter->cur);
-    scan->flags_due = is_outdated(source) ? 0 : valid_flags(source);
+    scan->flags_due = icpg_plan_is_outdated(source) ? 0 : valid_flags(source);
     return true;
 }
 
@@ -179,7 +120,10 @@ bool icpg_plan_scan_step(icpg_plan_scan *scan, dlist_iter *iter)
         CachedPlanSource *source = icpg_plan_search_next(&scan->search);
 
         if (source != NULL) {
-            if (++plans_given % RENT == 0)
+            rent_due -=
+                1 + (int64)icpg_count_values(source, scan->about_relation) /
+                        ICPG_VALUES_PER_PASS;
+            if (rent_due < 0)
                 index_plan(source);
             iter->cur = &source->node;
             return true;

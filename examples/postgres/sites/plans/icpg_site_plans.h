@@ -1,16 +1,10 @@
 /*
  * icpg_site_plans.h - find the saved plans that an invalidation concerns.
  *
- * Rent before buying. A plan is unindexed when it is saved or changes, and one
- * in 256 of the plans that lookups give is indexed on the way. So indexing is a
- * small part of the scans that it ends, even within one message, and a plan
- * that is soon dropped, or sees few messages, is hardly ever indexed.
- *
- * Anyone may write to a plan's lists, so an indexed plan keeps a digest of
- * them. When the server is about to trust the plan, and a message has come
- * since it last did, we compare. If they differ, the plan is invalidated unless
- * the recent messages show that none concerned it. Only code that both adds a
- * dependency and reads is_valid itself, not by CachedPlanIsValid(), can tell.
+ * Rent before buying. A plan is unindexed when it is saved or changes. Lookups
+ * index a plan only once they have scanned for about eight times what the last
+ * one cost. So indexing is a small part of the scans that it ends, even within
+ * one message, and a plan that is soon dropped is hardly ever indexed.
  *
  * Cached expressions keep their scan: they are few, and their users do read
  * is_valid themselves. No call here throws, so all may run during abort.
@@ -20,34 +14,20 @@
 
 #include "lib/ilist.h"
 
-#include "icpg_plan_index.h"
+#include "icpg_plan_use.h"
 #include "icpg_site.h"
 
 extern ICPG_API icpg_site icpg_plans_site;
-
-/* How many messages have gone by the index. */
-extern ICPG_API uint64 icpg_plan_messages;
 
 /* One loop over the saved plans. For the stack. */
 typedef struct icpg_plan_scan {
     dlist_head *list;
     icpg_mode mode;
+    bool about_relation;
     icpg_plan_search search;
     dlist_node *swept; /* The last that the sweep gave; NULL until it begins. */
     int flags_due;     /* How many of its valid flags must outlast the body. */
 } icpg_plan_scan;
-
-/* Call just before a source becomes valid, or gets a generic plan. */
-extern ICPG_API void icpg_plan_changing(CachedPlanSource *source);
-
-extern ICPG_API void icpg_plan_catch_up(CachedPlanSource *source);
-
-/* Call before trusting the flags of a source or of its generic plan. */
-static inline void icpg_plan_use(CachedPlanSource *source)
-{
-    if (source->is_saved && source->icpg_messages != icpg_plan_messages)
-        icpg_plan_catch_up(source);
-}
 
 /* Begin on the entries of `list` that may depend on a relation. */
 extern ICPG_API void icpg_plan_scan_relation(icpg_plan_scan *scan,

@@ -11,6 +11,7 @@ TABLES = 100
 GENERIC: Settings = {"plan_cache_mode": "force_generic_plan",
                      "max_locks_per_transaction": 1024}
 ALTER = "ALTER TABLE {} SET (fillfactor = 90)"
+FUNCTION = "CREATE OR REPLACE FUNCTION f() RETURNS int RETURN 1;"
 
 
 def create_partitions(cluster: Cluster, count: int) -> None:
@@ -150,6 +151,7 @@ class WorstPlansWide(WorstCase):
             session.script("CREATE TEMP TABLE mine (id int);" + "".join(
                 plan_on(self.table, self.scaled(self.plans))))
             return self.time_each(session, [
+                FUNCTION * self.scaled(500),
                 *[ALTER.format("mine")] * self.scaled(1000),
                 *[ALTER.format(self.matching)] * 10, "DEALLOCATE ALL"])
 

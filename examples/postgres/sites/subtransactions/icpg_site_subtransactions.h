@@ -6,10 +6,10 @@
  * lists such relations, but only 32 for a whole transaction. Beyond that, the
  * end of every subtransaction scans the relcache. Here the list can grow.
  *
- * - A stock server cleans up only what is listed while the list lasts. So any
- *   code that is right there, a module's too, has its relations listed.
+ * - A stock server cleans up only what is listed while the list lasts. So code
+ *   that is right there in a small transaction has its relations listed.
  * - An entry may be given an id long after it was listed, so each
- * subtransaction visits the whole list, and no relation leaves it early.
+ *   subtransaction visits the whole list, and no relation leaves it early.
  * - A list that is long beside the relcache gives way to the scan, and so does
  *   one that ran out of memory. Nothing here throws.
  */

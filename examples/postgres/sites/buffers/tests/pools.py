@@ -44,7 +44,8 @@ class Discarding:
     """What holds for both pools. A file is reused, so old pages would show."""
 
     def drop_what_was_added_or_read(self):
-        self.session.script("BEGIN;" + self.create("t", 300))
+        self.session.script(self.create("t", 1) + "DROP TABLE t; BEGIN;"
+                            + self.create("t", 300))
         self.assert_counts("lookups", "TRUNCATE t;" + fill("t", 200))
         self.read_back("t")
         self.assert_counts("lookups", "TRUNCATE t;" + fill("t", 100))

@@ -95,11 +95,12 @@ class Subtransactions(WiredTest):
                            self.status()["fallbacks"])
 
     def test_failed_allocations_mean_scans_until_the_next_transaction(self):
-        ending = f"{BEGIN} SAVEPOINT a; TRUNCATE t0; ROLLBACK TO a; ROLLBACK"
-        for every, scans in (1, 1), (0, 1), (2, 2), (0, 2):
-            self.session.sql(f"SET invalcore.fail_allocations = {every}")
-            self.session.script(ending)
-            self.assertEqual(self.status()["fallbacks"], scans)
+        for every in 1, 0, 2, 0:
+            before = self.status()["fallbacks"]
+            self.session.script(
+                f"SET invalcore.fail_allocations = {every}; {BEGIN}"
+                "SAVEPOINT a; TRUNCATE t0; ROLLBACK TO a; ROLLBACK")
+            self.assertEqual(self.status()["fallbacks"] > before, every > 0)
 
     def test_repeats_do_not_lengthen_the_list_but_new_relations_do(self):
         def scans_after(change):
