@@ -62,7 +62,7 @@ class Scenario(ABC):
     majors: Container[int] = range(14, 100)  # Where its site applies.
     target: float | None = None  # The least ratio of CPU that is aimed for.
     share_limit: float | None = None  # Our code's most, as part of a profile.
-    in_demo = True  # False if a smaller pool would make it another scenario.
+    in_demo = True  # False if it takes long, or cannot be shrunk.
     is_worst_case = False
 
     @classmethod

@@ -10,9 +10,10 @@ class Dependencies(Scenario):
     name = "dependencies"
     settings = {"max_locks_per_transaction": 1024}
     target = 1.4
+    tables = 10_000
 
     def run(self, cluster: Cluster) -> Sample:
-        count = self.scaled(10_000)
+        count = self.scaled(self.tables)
         create_tables(cluster, count, rows=0)
         names = ", ".join(f"t{n}" for n in range(count))
         session = cluster.session()
@@ -22,6 +23,16 @@ class Dependencies(Scenario):
             " (SELECT count(*) FROM pg_type), count(*) FROM pg_depend")
         session.close()
         return sample
+
+
+class ManyDependencies(Dependencies):
+    """the same with 50,000 tables"""
+
+    name = "dependencies-50000"
+    settings = {"max_locks_per_transaction": 4096}
+    target = 2
+    tables = 50_000
+    in_demo = False
 
 
 class WorstDependencies(WorstCase):

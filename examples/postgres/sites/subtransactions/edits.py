@@ -25,6 +25,13 @@ def wire(tree: Wiring) -> None:
     tree.guard("eoxact_list_overflowed",
                "(?<!bool )eoxact_list_overflowed = ", under=[RELCACHE])
 
+    file.know("RelationCacheDelete")
+    for removal in file.function("RelationClearRelation").find_all(
+            "RelationCacheDelete($relation);"):
+        removal.after("icpg_subtransactions_removed();")
+    tree.guard("RelationCacheDelete", under=[RELCACHE])
+    tree.guard("HASH_REMOVE", under=[RELCACHE])
+
     function = file.function("AtEOSubXact_RelationCache")
     _, ending, _ = function.parameters(
         "bool", "SubTransactionId", "SubTransactionId")

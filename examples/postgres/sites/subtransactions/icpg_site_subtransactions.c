@@ -11,7 +11,14 @@
 
 icpg_site icpg_subtransactions_site = ICPG_SITE("subtransactions");
 
-static Oid *listed;
+typedef struct listed_relation {
+    Oid relid;
+    void *entry;     /* In the relcache's table, whose entries never move. */
+    uint64 removals; /* The entry is good while this is current. */
+} listed_relation;
+
+static uint64 removals;
+static listed_relation *listed;
 static size_t count;
 static size_t room;
 static bool incomplete;
@@ -23,10 +30,10 @@ void icpg_subtransactions_add(Oid relid)
 {
     uint32 *hint = &hints[relid % lengthof(hints)];
 
-    if (*hint < count && listed[*hint] == relid)
+    if (*hint < count && listed[*hint].relid == relid)
         return;
     if (count == room) {
-        Oid *grown =
+        listed_relation *grown =
             icpg_try_grow(TopMemoryContext, listed, &room, sizeof(*listed));
 
         if (grown == NULL) {
@@ -36,7 +43,7 @@ void icpg_subtransactions_add(Oid relid)
         listed = grown;
     }
     *hint = (uint32)count;
-    listed[count++] = relid;
+    listed[count++] = (listed_relation){.relid = relid};
 }
 
 void icpg_subtransactions_reset(void)
@@ -45,6 +52,11 @@ void icpg_subtransactions_reset(void)
     listed = NULL;
     count = room = 0;
     incomplete = false;
+}
+
+void icpg_subtransactions_removed(void)
+{
+    removals++;
 }
 
 void icpg_subtransactions_begin(struct icpg_subtransactions_scan *scan,
@@ -63,11 +75,15 @@ void *icpg_subtransactions_step(struct icpg_subtransactions_scan *scan,
                                 HASH_SEQ_STATUS *all)
 {
     while (scan->left > 0) {
-        void *entry =
-            hash_search(all->hashp, &listed[--scan->left], HASH_FIND, NULL);
+        listed_relation *each = &listed[--scan->left];
 
-        if (entry != NULL)
-            return entry;
+        if (each->entry == NULL || each->removals != removals) {
+            each->entry =
+                hash_search(all->hashp, &each->relid, HASH_FIND, NULL);
+            each->removals = removals;
+        }
+        if (each->entry != NULL)
+            return each->entry;
     }
     if (scan->mode == ICPG_ON) {
         hash_seq_term(all);

@@ -34,6 +34,9 @@ struct icpg_subtransactions_scan {
 extern ICPG_API void icpg_subtransactions_add(Oid relid);
 extern ICPG_API void icpg_subtransactions_reset(void);
 
+/* Call whenever an entry leaves the relcache's table. */
+extern ICPG_API void icpg_subtransactions_removed(void);
+
 /* Take over `all`, the server's scan, which has been begun but not stepped. */
 extern ICPG_API void
 icpg_subtransactions_begin(struct icpg_subtransactions_scan *scan,

@@ -88,6 +88,14 @@ class Subtransactions(WiredTest):
         self.assertGreater(self.status()["lookups"], 0)
         self.assertEqual(self.status()["fallbacks"], 0)
 
+    @needs_hook("relcache.c", "icpg_subtransactions_removed")
+    def test_a_relation_that_left_the_relcache_and_came_back(self):
+        self.session.script(
+            "CREATE TABLE older (); CREATE TABLE other ();"
+            f"{BEGIN} SAVEPOINT a; TRUNCATE older; ROLLBACK TO a;"
+            "GRANT ALL ON older TO public; SELECT FROM other;"
+            "TRUNCATE older; ROLLBACK TO a; ROLLBACK; DROP TABLE older, other")
+
     def test_random_nesting(self):
         for seed in range(4):
             self.run_nested(seed)
