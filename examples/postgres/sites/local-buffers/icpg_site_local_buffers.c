@@ -11,6 +11,7 @@ icpg_site icpg_local_buffers_site = ICPG_SITE("local-buffers");
 static void *storage; /* The pool is never resized or freed, so nor is this. */
 static ic_residency residency;
 static uint32 epoch;
+static bool pool_is_used; /* Until then, the descriptors need not be read. */
 
 static bool rebuild(void)
 {
@@ -21,7 +22,7 @@ static bool rebuild(void)
         storage = icpg_try_alloc(TopMemoryContext, size);
     if (ic_residency_init(storage, size, &options, &residency) != IC_OK)
         return false;
-    for (int id = 0; id < NLocBuffer; id++)
+    for (int id = 0; pool_is_used && id < NLocBuffer; id++)
         if (icpg_buffer_is_tagged(&LocalBufferDescriptors[id]))
             icpg_buffer_report_local(&residency, &LocalBufferDescriptors[id]);
     epoch = icpg_local_buffers_site.epoch;
@@ -45,6 +46,7 @@ void icpg_local_page_mapped(const BufferTag *tag, int id)
 
     if (whole_index() != NULL)
         ic_residency_report(&residency, (size_t)id, &relation);
+    pool_is_used = true;
 }
 
 void icpg_local_begin(icpg_walk *walk, const icpg_locator *locator)
