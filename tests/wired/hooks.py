@@ -51,7 +51,7 @@ def verdict(test, mended, bindir, try_panic):
     logged = f'wired.Missed: LOG:  invalcore: site "{test.site}"'
     noticed = bool(said) and (
         not mended or all(each.startswith(logged) for each in said))
-    if noticed and try_panic:
+    if noticed and mended and try_panic:
         said = complaints(test, bindir=bindir, mode="on", panics=True)
         noticed = any("Missed: PANIC" in each for each in said)
     return noticed, "; ".join(each.splitlines()[0] for each in said)

@@ -115,8 +115,8 @@ class Plans(Stranger):
         self.index_plans()  # A first temporary table would invalidate it.
         self.session.script("PREPARE s AS TABLE a; EXECUTE s")
         self.index_plans()
-        self.session.sql(
-            f"SELECT add_dependency('s', 'b', {to_plan}, {overwrite})")
+        self.session.sql("EXECUTE s; SELECT add_dependency("
+                         f"'s', 'b', {to_plan}, {overwrite})")
 
     def each_mode(self):
         """Only `on` leaves the noticing to the plan's next use."""

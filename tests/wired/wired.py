@@ -32,7 +32,7 @@ class Missed(AssertionError):
 def needs_hook(file, pattern, *, after="", mended=True):
     """Mark a test that must fail without the first line of ours to match.
 
-    The line above it must contain `after`. Unless the site has no cross-check,
+    The line above it must contain `after`. Where a cross-check sees the loss,
     verify mode has then `mended` every answer, and the test fails only for
     what the server logged.
     """
