@@ -457,6 +457,41 @@ static void a_flush_visits_only_its_own_buffers(void **state)
     assert_int_equal(visited, PAGES_EACH);
 }
 
+static ic_residency local_index;
+
+static const ic_residency *get_local_index(void)
+{
+    return &local_index;
+}
+
+/* Or a table that is emptied at each commit would leave ever more candidates.
+ */
+static void a_local_index_forgets_what_a_walk_empties(void **state)
+{
+    static BufferDesc pool[2];
+    static uint64 storage[16];
+    ic_residency_options options = {.buffers = lengthof(pool)};
+    ic_relation relation = icpg_relation(icpg_locator_of(relations[0]));
+    icpg_walk walk;
+
+    (void)state;
+    LocalBufferDescriptors = pool;
+    NLocBuffer = lengthof(pool);
+    assert_ok(
+        ic_residency_init(storage, sizeof(storage), &options, &local_index));
+    for (int id = 0; id < NLocBuffer; id++) {
+        pool[id].tag = page_of(0, MAIN_FORKNUM, (BlockNumber)id);
+        icpg_buffer_report_local(&local_index, &pool[id]);
+    }
+    icpg_walk_choose_relations(&walk, relations, 1);
+    icpg_walk_begin(&walk, &icpg_buffers_site, get_local_index, true);
+    for (int id; icpg_walk_next(&walk, &id);)
+        if (id == 1)
+            pool[id].tag.forkNum = InvalidForkNumber;
+    assert_true(ic_residency_may_hold(&local_index, 0, &relation));
+    assert_false(ic_residency_may_hold(&local_index, 1, &relation));
+}
+
 #define POOL_TEST(name) cmocka_unit_test_setup(name, fill_pool)
 
 int main(void)
@@ -474,6 +509,7 @@ int main(void)
         POOL_TEST(a_page_that_the_index_lacks_is_a_miss),
         POOL_TEST(a_replacement_in_progress_is_no_miss),
         POOL_TEST(a_flush_visits_only_its_own_buffers),
+        POOL_TEST(a_local_index_forgets_what_a_walk_empties),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -38,3 +38,18 @@ class Guards(TreeTest):
             OWN + "own = list; own->numrefs--;",
             OWN + "object_address_present_add_flags(sought, 0, own);"
             " own->numrefs--;"])
+
+    def test_a_macro_may_write_its_argument(self):
+        self.write("src/include/macros.h", """
+            #define COPY(to, from) ((to).objectId = (from).objectId)
+            #define RESTORE(from, to) \\
+                COPY(to, from)
+            #define WIPE(...) Wipe(&__VA_ARGS__)
+            #define Again(object) Again(object)
+            """)
+        self.assert_each_refused(PATH, LIST, [
+            "COPY(list->refs[0], kept);", "RESTORE(kept, (list->refs[0]));",
+            "WIPE(list->refs[0].objectId);"])
+        self.assert_all_pass(PATH, LIST, [
+            "COPY(kept, list->refs[0]);", "RESTORE(list->refs[0], kept);",
+            "Again(list->refs[0]);"])
