@@ -33,9 +33,10 @@ class Result:
 
     def statements(self) -> list[tuple[float, float]]:
         """Each statement's median CPU, stock and patched."""
-        return list(zip(*(
+        stock, patched = (
             map(median, zip(*(each.statements for each in samples)))
-            for samples in (self.stock, self.patched))))
+            for samples in (self.stock, self.patched))
+        return list(zip(stock, patched))
 
 
 def measure(kind: type[Scenario], templates: list[Cluster], scale: float,

@@ -13,6 +13,9 @@ HEADER = "src/include/utils/plancache.h"
 PLANS = "saved_plan_list"
 WALKS = ("dlist_foreach", "dlist_reverse_foreach", "dlist_foreach_modify")
 CHANGING = "icpg_plan_changing($source);"
+# Of no type of ours, since modules see the struct. The tabs are pgindent's.
+FIELDS = ("uint64\t\ticpg_messages;", "uint64\t\ticpg_query_digest;",
+          "uint64\t\ticpg_plan_digest;", "int\t\t\ticpg_place;")
 
 
 def wire_callback(tree: Wiring, name: str, begin: str, *types: str) -> None:
@@ -83,11 +86,7 @@ def wire_uses(file: File) -> None:
 
 
 def wire(tree: Wiring) -> None:
-    # At the end, and of no type of ours: modules see this struct.
-    tree.file(HEADER).add_fields(
-        "CachedPlanSource", "uint64\t\ticpg_messages;",
-        "uint64\t\ticpg_query_digest;", "uint64\t\ticpg_plan_digest;",
-        "int\t\t\ticpg_place;")
+    tree.file(HEADER).add_fields("CachedPlanSource", *FIELDS)
     file = tree.file(PATH)
     file.include("icpg_site_plans.h")
     wire_callback(tree, "PlanCacheRelCallback", "icpg_plan_scan_relation",
