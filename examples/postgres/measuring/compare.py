@@ -34,7 +34,8 @@ class Result:
     def statements(self) -> list[tuple[float, float]]:
         """Each statement's median CPU, stock and patched."""
         stock, patched = (
-            map(median, zip(*(each.statements for each in samples)))
+            [median(times)
+             for times in zip(*(each.statements for each in samples))]
             for samples in (self.stock, self.patched))
         return list(zip(stock, patched))
 
