@@ -125,9 +125,12 @@ static void find_run(icpg_walk *walk)
     icpg_buffer_scan *scan = &walk->scan;
 
     /* A private index can safely forget what the body has emptied. */
-    for (int id = walk->run_start; walk->local && id < walk->run_end; id++)
-        icpg_buffer_report_local(walk->get_index(),
-                                 &LocalBufferDescriptors[id]);
+    if (walk->local) {
+        const ic_residency *index = walk->get_index();
+
+        for (int id = walk->run_start; id < walk->run_end; id++)
+            icpg_buffer_report_local(index, &LocalBufferDescriptors[id]);
+    }
     if (was_dense(scan)) {
         walk->next = (int)scan->cursor.next;
         walk->run_end = walk->next + Min(DENSE_RUN, walk->end - walk->next);

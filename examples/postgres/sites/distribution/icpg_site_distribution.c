@@ -6,13 +6,6 @@
 
 icpg_site icpg_distribution_site = ICPG_SITE("distribution");
 
-/* Rebuilding a relcache entry reads the catcache, so that goes first. */
-static const ic_batch_kind kinds[ICPG_MESSAGE_KINDS] = {
-    [ICPG_RELCACHE] = {.run_class = 1},
-    [ICPG_RELSYNC] = {.run_class = 1},
-    [ICPG_SNAPSHOT] = {.run_class = 1},
-};
-
 static bool collect(ic_batch *batch, const SharedInvalidationMessage *messages,
                     uint32 count)
 {
@@ -37,12 +30,15 @@ static void append(void *context, const ic_message *message)
 static void merge(struct icpg_distribution *merged,
                   const SharedInvalidationMessage *messages, uint32 count)
 {
-    ic_batch_options options = {.allocator =
-                                    icpg_try_allocator(CurrentMemoryContext),
-                                .kinds = kinds,
-                                .kind_count = lengthof(kinds)};
+    ic_batch_options options =
+        icpg_messages_options(icpg_try_allocator(CurrentMemoryContext));
+    ic_batch_kind kinds[ICPG_MESSAGE_KINDS];
     ic_batch *batch;
 
+    /* The server's order, without its wildcards. */
+    for (int i = 0; i < ICPG_MESSAGE_KINDS; i++)
+        kinds[i] = (ic_batch_kind){.run_class = options.kinds[i].run_class};
+    options.kinds = kinds;
     if (ic_batch_create(&options, &batch) != IC_OK)
         return;
     if (collect(batch, messages, count))

@@ -30,17 +30,6 @@ static size_t count;
 static size_t room;
 static size_t strays;
 
-static uint64 *word_of(const listed_plan *plan, uint64 hash)
-{
-    return &plan->filter[(hash >> 32) * plan->words >> 32];
-}
-
-static uint64 bits_of(uint64 hash)
-{
-    return UINT64_C(1) << (hash >> 14 & 63) | UINT64_C(1) << (hash >> 20 & 63) |
-           UINT64_C(1) << (hash >> 26 & 63);
-}
-
 static void unlist(size_t place)
 {
     icpg_free(listed[place].filter);
@@ -104,11 +93,11 @@ static void add_to_map(CachedPlanSource *source)
     }
 }
 
-static void set_bits(void *plan, uint64 value)
+static void set_bits(void *context, uint64 value)
 {
-    uint64 hash = icpg_mix_value(value);
+    listed_plan *plan = context;
 
-    *word_of(plan, hash) |= bits_of(hash);
+    icpg_filter_add(plan->filter, plan->words, icpg_mix_value(value));
 }
 
 static void add_filter(listed_plan *plan, size_t values)
@@ -170,7 +159,7 @@ icpg_plan_search icpg_plan_search_begin(uint64 value)
 /* Backwards, so that filing the last one given moves only what was passed. */
 CachedPlanSource *icpg_plan_search_next(icpg_plan_search *search)
 {
-    uint64 bits = bits_of(search->hash);
+    uint64 hash = search->hash;
     uint64_t owner;
 
     if (search->visit != 0) {
@@ -183,7 +172,7 @@ CachedPlanSource *icpg_plan_search_next(icpg_plan_search *search)
 
         if (plan->filter == NULL)
             search->has_scanned = true;
-        else if ((*word_of(plan, search->hash) & bits) != bits)
+        else if (!icpg_filter_may_hold(plan->filter, plan->words, hash))
             continue;
         search->left = left;
         return plan->source;

@@ -41,24 +41,16 @@ bool icpg_plan_is_outdated(const CachedPlanSource *source)
 /* The messages since a plan was last checked. */
 typedef struct backlog {
     uint64 since;
-    uint64 filter[256]; /* A bit for each one's value. */
+    uint64 filter[256]; /* Of their values. */
     bool concerns_it;
 } backlog;
-
-static uint64 *bit_of(backlog *missed, uint64 value, uint64 *bit)
-{
-    uint64 hash = icpg_mix_value(value);
-
-    *bit = UINT64_C(1) << (hash >> 50 & 63);
-    return &missed->filter[hash >> 56];
-}
 
 static void search_backlog(void *context, uint64 value)
 {
     backlog *missed = context;
-    uint64 bit;
 
-    if (*bit_of(missed, value, &bit) & bit)
+    if (icpg_filter_may_hold(missed->filter, lengthof(missed->filter),
+                             icpg_mix_value(value)))
         for (uint64 n = missed->since; n < icpg_plan_messages; n++)
             missed->concerns_it |= RECENT(n) == value;
 }
@@ -71,12 +63,9 @@ static void replay_backlog(CachedPlanSource *source)
     query.concerns_it =
         icpg_plan_messages - query.since > lengthof(recent_values);
     if (!query.concerns_it) {
-        for (uint64 n = query.since; n < icpg_plan_messages; n++) {
-            uint64 bit;
-            uint64 *word = bit_of(&query, RECENT(n), &bit);
-
-            *word |= bit;
-        }
+        for (uint64 n = query.since; n < icpg_plan_messages; n++)
+            icpg_filter_add(query.filter, lengthof(query.filter),
+                            icpg_mix_value(RECENT(n)));
         plan = query;
         icpg_visit_values(source, search_backlog, &query, &plan);
     }

@@ -31,6 +31,31 @@ static inline uint64 icpg_mix_value(uint64 value)
     return (value ^ value >> 32) * golden_ratio;
 }
 
+/* A Bloom filter of values has these bits of this word set for each hash. */
+static inline size_t icpg_filter_word(uint64 hash, size_t words)
+{
+    return (hash >> 32) * words >> 32;
+}
+
+static inline uint64 icpg_filter_bits(uint64 hash)
+{
+    return UINT64_C(1) << (hash >> 14 & 63) | UINT64_C(1) << (hash >> 20 & 63) |
+           UINT64_C(1) << (hash >> 26 & 63);
+}
+
+static inline void icpg_filter_add(uint64 *filter, size_t words, uint64 hash)
+{
+    filter[icpg_filter_word(hash, words)] |= icpg_filter_bits(hash);
+}
+
+static inline bool icpg_filter_may_hold(const uint64 *filter, size_t words,
+                                        uint64 hash)
+{
+    uint64 bits = icpg_filter_bits(hash);
+
+    return (filter[icpg_filter_word(hash, words)] & bits) == bits;
+}
+
 static inline bool icpg_has_valid_plan(const CachedPlanSource *source)
 {
     return source->is_valid && source->gplan != NULL && source->gplan->is_valid;
