@@ -15,12 +15,18 @@ PRIVATE = ROOT / "src"
 
 LOCAL_INCLUDE = re.compile(r'#include "([^"]+)"')
 LINKED_FUNCTION = re.compile(
-    r"^IC_(?:API|INLINE)\b[^;(]*?\b(ic_\w+)\(", re.MULTILINE)
+    r"^IC_(?:API|INLINE|INTERNAL)\b[^;(]*?\b(ic_\w+)\(", re.MULTILINE)
 IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 HEADER_NAME = re.compile(r'[^"\n\\]+')
 
 # The amalgamation does its job with one #define, ahead of the header.
 INLINE_SYMBOLS = PRIVATE / "base" / "inline_symbols.c"
+HIDDEN_BY_DEFAULT = """
+/* Keeps the copies in two shared objects apart. */
+#ifndef IC_API
+#define IC_API IC_INTERNAL
+#endif
+"""
 UNUSED_HELPERS = """
 /* A subset of the parts leaves some inline helpers of the base unused. */
 #ifdef __clang__
@@ -107,6 +113,7 @@ def amalgamate(prefix: str = "", prelude: str = "",
         "invalcore.h": banner("invalcore.h")
         + "#ifndef INVALCORE_AMALGAMATION_H\n"
         + "#define INVALCORE_AMALGAMATION_H\n"
+        + HIDDEN_BY_DEFAULT
         + renames(prefix, header + source)
         + header
         + "\n#endif\n",

@@ -33,14 +33,16 @@ extern "C" {
 
 /**
  * @def IC_API
- * Marks each function of the library. Hidden by default, so that two shared
- * objects with a copy each do not collide; define it to export them.
+ * Marks each function that callers link to. The shared library exports them.
+ * The static library and the amalgamation hide them, so that two shared objects
+ * with a copy each do not collide. Define it to choose for yourself.
  */
 #ifndef IC_API
-#if defined(__GNUC__) && !defined(IC_NO_EXTENSIONS) && !defined(_WIN32) && \
-    !defined(__CYGWIN__)
-#define IC_API __attribute__((visibility("hidden")))
-#else
+#if defined(IC_INTERNAL_EXPORT) && (defined(_WIN32) || defined(__CYGWIN__))
+#define IC_API __declspec(dllexport)
+#elif defined(IC_INTERNAL_EXPORT) && defined(__GNUC__)
+#define IC_API __attribute__((visibility("default")))
+#else /* a caller cannot know which library it will be linked with */
 #define IC_API
 #endif
 #endif
@@ -77,6 +79,14 @@ extern "C" {
 #endif
 
 /** @cond INTERNAL */
+/* Marks a function that only the library's own files call. */
+#if defined(__GNUC__) && !defined(IC_NO_EXTENSIONS) && !defined(_WIN32) && \
+    !defined(__CYGWIN__)
+#define IC_INTERNAL __attribute__((visibility("hidden")))
+#else
+#define IC_INTERNAL
+#endif
+
 #if defined(__GNUC__) && !defined(IC_NO_EXTENSIONS)
 #define IC_INTERNAL_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define IC_INTERNAL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)

@@ -5,7 +5,7 @@
 #include "invalcore/base.h"
 
 /* Turn a zeroed allocator into libc's; false if it has only a release. */
-IC_API bool ic_internal_resolve_allocator(ic_allocator *allocator);
+IC_INTERNAL bool ic_internal_resolve_allocator(ic_allocator *allocator);
 
 /* NULL on failure. A size beyond size_t fails without asking. */
 static inline void *ic_allocate(const ic_allocator *allocator, size_t count,

@@ -18,15 +18,16 @@
 typedef ic_internal_history ic_history;
 
 /* The bytes needed by an option of `length`, which is within the maximum. */
-IC_API size_t ic_internal_history_size(size_t length);
+IC_INTERNAL size_t ic_internal_history_size(size_t length);
 
 /* Start a history in that many bytes, aligned to 8. They need no clearing. */
-IC_API ic_history ic_internal_history_start(void *storage, size_t length,
-                                            uint64_t seed);
+IC_INTERNAL ic_history ic_internal_history_start(void *storage, size_t length,
+                                                 uint64_t seed);
 
 /* Whether one of `count` words may have been recorded since `ticket`. */
-IC_API bool ic_internal_history_has(const ic_history *history, uint64_t ticket,
-                                    const uint64_t *words, size_t count);
+IC_INTERNAL bool ic_internal_history_has(const ic_history *history,
+                                         uint64_t ticket, const uint64_t *words,
+                                         size_t count);
 
 /* Make every ticket taken so far too old. */
 static inline void ic_history_void(ic_history *history)

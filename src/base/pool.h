@@ -23,9 +23,10 @@ typedef struct ic_pool {
  * Move `records` to an array for `needed` or more, or return NULL. The records
  * that are set aside start as zeroes.
  */
-IC_API void *ic_internal_pool_grow(ic_pool *pool, const ic_allocator *allocator,
-                                   void *records, size_t record_size,
-                                   size_t needed);
+IC_INTERNAL void *ic_internal_pool_grow(ic_pool *pool,
+                                        const ic_allocator *allocator,
+                                        void *records, size_t record_size,
+                                        size_t needed);
 
 /* How many records the pool's array has. */
 static inline size_t ic_pool_length(const ic_pool *pool)

@@ -42,23 +42,26 @@ typedef struct ic_members {
 } ic_members;
 
 /* A table that can be searched, but has allocated nothing and has no room. */
-IC_API ic_table ic_internal_table_empty(uint64_t seed);
+IC_INTERNAL ic_table ic_internal_table_empty(uint64_t seed);
 
 /* An empty table like `model`, in a power of two buckets of the caller's. */
-IC_API ic_table ic_internal_table_within(const ic_table *model, bool filtered,
-                                         uint32_t *buckets,
-                                         uint32_t bucket_count);
+IC_INTERNAL ic_table ic_internal_table_within(const ic_table *model,
+                                              bool filtered, uint32_t *buckets,
+                                              uint32_t bucket_count);
 
 /* The same in buckets that it allocates. False if memory is short. */
-IC_API bool ic_internal_table_allocate(const ic_table *model, bool filtered,
-                                       const ic_allocator *allocator,
-                                       uint32_t bucket_count, ic_table *result);
+IC_INTERNAL bool ic_internal_table_allocate(const ic_table *model,
+                                            bool filtered,
+                                            const ic_allocator *allocator,
+                                            uint32_t bucket_count,
+                                            ic_table *result);
 
 /* Change to the mixing hash, in place. */
-IC_API void ic_internal_table_mix(ic_table *table, const ic_members *members);
+IC_INTERNAL void ic_internal_table_mix(ic_table *table,
+                                       const ic_members *members);
 
 /* Audit the table. `exists` vouches for a number, given `witness`. */
-IC_API const char *
+IC_INTERNAL const char *
 ic_internal_table_check(const ic_table *table, const ic_members *members,
                         bool (*exists)(const void *witness, uint32_t member),
                         const void *witness);

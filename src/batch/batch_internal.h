@@ -241,21 +241,22 @@ static inline bool ic_batch_is_wildcard(const ic_batch_kind *rules,
 }
 
 /* Make room for `count` messages or the cap, with some to spare. */
-IC_API ic_status ic_internal_batch_grow(ic_batch *batch, size_t count);
+IC_INTERNAL ic_status ic_internal_batch_grow(ic_batch *batch, size_t count);
 
 /* Enter the window in a table that is empty. */
-IC_API void ic_internal_batch_hash_window(ic_batch *batch);
+IC_INTERNAL void ic_internal_batch_hash_window(ic_batch *batch);
 
 /* Move the levels to room for `capacity`, which is at least the depth. */
-IC_API ic_status ic_internal_batch_resize_levels(ic_batch *batch,
-                                                 size_t capacity);
+IC_INTERNAL ic_status ic_internal_batch_resize_levels(ic_batch *batch,
+                                                      size_t capacity);
 
 /* ic_batch_visit() for the messages from serial `start` on. */
-IC_API void ic_internal_batch_visit(const ic_batch *batch, uint64_t start,
-                                    ic_batch_selection selection,
-                                    ic_batch_handler handler, void *context);
+IC_INTERNAL void ic_internal_batch_visit(const ic_batch *batch, uint64_t start,
+                                         ic_batch_selection selection,
+                                         ic_batch_handler handler,
+                                         void *context);
 
 /* All the memory that a batch holds. */
-IC_API size_t ic_internal_batch_bytes(const ic_batch *batch);
+IC_INTERNAL size_t ic_internal_batch_bytes(const ic_batch *batch);
 
 #endif

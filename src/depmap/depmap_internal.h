@@ -67,16 +67,17 @@ struct ic_depmap {
 };
 
 /* depmap_storage.c: make room for so many in total. */
-IC_API ic_status ic_internal_depmap_reserve(ic_depmap *map,
-                                            ic_depmap_counts needed);
+IC_INTERNAL ic_status ic_internal_depmap_reserve(ic_depmap *map,
+                                                 ic_depmap_counts needed);
 
 /* Make the room that replacing an owner's values takes, and little more. */
-IC_API ic_status ic_internal_depmap_make_room(ic_depmap *map, uint32_t owner,
-                                              const uint64_t *values,
-                                              size_t count);
+IC_INTERNAL ic_status ic_internal_depmap_make_room(ic_depmap *map,
+                                                   uint32_t owner,
+                                                   const uint64_t *values,
+                                                   size_t count);
 
 /* depmap.c: give an empty map with enough room the owners of another. */
-IC_API void ic_internal_depmap_copy(ic_depmap *copy, const ic_depmap *map);
+IC_INTERNAL void ic_internal_depmap_copy(ic_depmap *copy, const ic_depmap *map);
 
 static inline uint32_t *ic_depmap_node_link(const void *nodes, uint32_t node)
 {

@@ -116,13 +116,14 @@ static IC_ALWAYS_INLINE bool ic_dropset_drops(const ic_dropset *set,
 }
 
 /* The status that a scan owes these arguments. */
-IC_API ic_status ic_internal_dropset_validate(const ic_buffer_pool *pool,
-                                              const ic_buffer_cursor *cursor,
-                                              size_t capacity);
+IC_INTERNAL ic_status
+ic_internal_dropset_validate(const ic_buffer_pool *pool,
+                             const ic_buffer_cursor *cursor, size_t capacity);
 
 /* Keep, in order, the ids of the buffers that match. Returns how many. */
-IC_API size_t ic_internal_dropset_keep_matches(const ic_dropset *set,
-                                               const ic_buffer_pool *pool,
-                                               uint32_t *ids, size_t count);
+IC_INTERNAL size_t ic_internal_dropset_keep_matches(const ic_dropset *set,
+                                                    const ic_buffer_pool *pool,
+                                                    uint32_t *ids,
+                                                    size_t count);
 
 #endif

@@ -49,7 +49,7 @@ static inline uint64_t *ic_heap_rank(const ic_heap *heap, size_t position,
     return &heap->ranks[position];
 }
 
-IC_API void ic_internal_heap_write_back(ic_heap *heap);
+IC_INTERNAL void ic_internal_heap_write_back(ic_heap *heap);
 
 /* Empty the cache. Call it before reading a rank of the tail in the array. */
 static inline void ic_heap_write_back(ic_heap *heap)

@@ -8,26 +8,26 @@
 #define IC_HEAP_SCAN_LIMIT 32
 
 /* Whether the entry at `position` is strictly better than that at `other`. */
-IC_API bool ic_internal_heap_precedes(const ic_heap *heap, size_t position,
-                                      size_t other);
+IC_INTERNAL bool ic_internal_heap_precedes(const ic_heap *heap, size_t position,
+                                           size_t other);
 
 /*
  * Move an entry of the tree up or down to where it belongs. Returns IC_OK, so
  * that a caller can end in a tail call and need no stack frame.
  */
-IC_API ic_status ic_internal_heap_sift(ic_heap *heap, size_t position);
+IC_INTERNAL ic_status ic_internal_heap_sift(ic_heap *heap, size_t position);
 
 /* Take entries from the tail into the tree, until it has `size`. */
-IC_API ic_status ic_internal_heap_order(ic_heap *heap, size_t size);
+IC_INTERNAL ic_status ic_internal_heap_order(ic_heap *heap, size_t size);
 
 /* Take in all of it, and leave the same entry the best. */
-IC_API void ic_internal_heap_order_all(ic_heap *heap);
+IC_INTERNAL void ic_internal_heap_order_all(ic_heap *heap);
 
 /* Take all the tail into the tree at once. O(tail + log^2 n). */
-IC_API void ic_internal_heap_heapify(ic_heap *heap);
+IC_INTERNAL void ic_internal_heap_heapify(ic_heap *heap);
 
 /* Make all entries a tail, and find the one of highest rank. */
-IC_API size_t ic_internal_heap_scan(ic_heap *heap);
+IC_INTERNAL size_t ic_internal_heap_scan(ic_heap *heap);
 
 /* The position of the best entry. There must be one. */
 static IC_ALWAYS_INLINE size_t ic_heap_best(ic_heap *heap)

@@ -76,8 +76,9 @@ static inline ic_registry_entry *ic_registry_find(const ic_registry *registry,
  * Finish the passes above `floor` that have been unwound, as seen from `frame`,
  * and if it `resumes` those too that may have been.
  */
-IC_API void ic_internal_registry_drain(ic_registry *registry, uint32_t floor,
-                                       uintptr_t frame, bool resumes);
+IC_INTERNAL void ic_internal_registry_drain(ic_registry *registry,
+                                            uint32_t floor, uintptr_t frame,
+                                            bool resumes);
 
 static inline void ic_registry_catch_up(ic_registry *registry, uintptr_t frame,
                                         bool resumes)

@@ -72,20 +72,21 @@ static inline size_t ic_residency_slice(uint32_t signature, unsigned hash)
 }
 
 /* Store a buffer's signature, and make sure that the summary shows it. */
-IC_API void ic_internal_residency_summarise(const ic_residency *view,
-                                            size_t buffer,
-                                            const ic_relation *relation);
+IC_INTERNAL void ic_internal_residency_summarise(const ic_residency *view,
+                                                 size_t buffer,
+                                                 const ic_relation *relation);
 
 /* Whether a scan for `relation` would search the region of `buffer`. */
-IC_API bool ic_internal_residency_shows(const ic_residency *view, size_t buffer,
-                                        const ic_relation *relation);
+IC_INTERNAL bool ic_internal_residency_shows(const ic_residency *view,
+                                             size_t buffer,
+                                             const ic_relation *relation);
 
 /* The fastest path of this build on this processor. */
-IC_API ic_residency_path ic_internal_residency_best_path(void);
+IC_INTERNAL ic_residency_path ic_internal_residency_best_path(void);
 
 /* Make the query seek `key`, a fingerprint, unless it does already. */
-IC_API void ic_internal_residency_add_key(ic_residency_query *query,
-                                          uint16_t key);
+IC_INTERNAL void ic_internal_residency_add_key(ic_residency_query *query,
+                                               uint16_t key);
 
 /* Where a search for candidates stands, and what it has listed. */
 typedef struct ic_residency_search {
@@ -98,9 +99,10 @@ typedef struct ic_residency_search {
 } ic_residency_search;
 
 /* List the buffers whose cells hold a key, until `end` or there is no room. */
-IC_API void ic_internal_residency_search(ic_residency_search *search);
+IC_INTERNAL void ic_internal_residency_search(ic_residency_search *search);
 
 /* The same, in only the regions that the summary leaves. */
-IC_API void ic_internal_residency_search_regions(ic_residency_search *search);
+IC_INTERNAL void
+ic_internal_residency_search_regions(ic_residency_search *search);
 
 #endif

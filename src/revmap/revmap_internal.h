@@ -89,33 +89,33 @@ struct ic_revmap {
 };
 
 /* revmap_slabs.c */
-IC_API void ic_internal_revmap_lay_out(ic_revmap *map);
-IC_API size_t ic_internal_revmap_slabs_limit(const ic_revmap *map);
-IC_API size_t ic_internal_revmap_slabs_bytes(const ic_revmap *map);
-IC_API bool ic_internal_revmap_add_slab(ic_revmap *map);
-IC_API bool ic_internal_revmap_shrink_slabs(ic_revmap *map);
-IC_API void ic_internal_revmap_release_slabs(ic_revmap *map);
+IC_INTERNAL void ic_internal_revmap_lay_out(ic_revmap *map);
+IC_INTERNAL size_t ic_internal_revmap_slabs_limit(const ic_revmap *map);
+IC_INTERNAL size_t ic_internal_revmap_slabs_bytes(const ic_revmap *map);
+IC_INTERNAL bool ic_internal_revmap_add_slab(ic_revmap *map);
+IC_INTERNAL bool ic_internal_revmap_shrink_slabs(ic_revmap *map);
+IC_INTERNAL void ic_internal_revmap_release_slabs(ic_revmap *map);
 
 /* The first slot from `slot` on that holds an entry, or IC_NONE. */
-IC_API uint32_t ic_internal_revmap_live_from(const ic_revmap *map,
-                                             uint32_t slot);
+IC_INTERNAL uint32_t ic_internal_revmap_live_from(const ic_revmap *map,
+                                                  uint32_t slot);
 
 /* revmap_entries.c: take an entry out of the map, but keep its slot. */
-IC_API void ic_internal_revmap_unlink(ic_revmap *map, uint32_t slot);
+IC_INTERNAL void ic_internal_revmap_unlink(ic_revmap *map, uint32_t slot);
 
 /* Unlink an entry, and free its slot. */
-IC_API void ic_internal_revmap_remove(ic_revmap *map, uint32_t slot);
+IC_INTERNAL void ic_internal_revmap_remove(ic_revmap *map, uint32_t slot);
 
 /* The word of a key of any size. */
-IC_API uint64_t ic_internal_revmap_fold_key(const ic_revmap *map,
-                                            const void *key);
+IC_INTERNAL uint64_t ic_internal_revmap_fold_key(const ic_revmap *map,
+                                                 const void *key);
 
 /* The slot of the entry for `key`, or IC_NONE. */
-IC_API uint32_t ic_internal_revmap_slot_of(const ic_revmap *map,
-                                           const void *key);
+IC_INTERNAL uint32_t ic_internal_revmap_slot_of(const ic_revmap *map,
+                                                const void *key);
 
 /* revmap_fills.c: tell the fills under way that `key` has changed. */
-IC_API void ic_internal_revmap_note_key(ic_revmap *map, const void *key);
+IC_INTERNAL void ic_internal_revmap_note_key(ic_revmap *map, const void *key);
 
 static inline ic_revmap_entry *ic_revmap_at(const ic_revmap *map, uint32_t slot)
 {
