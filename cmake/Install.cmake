@@ -8,9 +8,26 @@ set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/invalcore)
 install(TARGETS invalcore EXPORT invalcore
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/invalcore TYPE INCLUDE)
-install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/invalcore)
+
 if(TARGET invalcore-replay)
   install(TARGETS invalcore-replay OPTIONAL)
+  if(BUILD_SHARED_LIBS)
+    file(RELATIVE_PATH lib_from_bin
+      ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+    set_property(TARGET invalcore-replay APPEND PROPERTY INSTALL_RPATH
+      "$<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>/${lib_from_bin}")
+  endif()
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  # Laid out as in the checkout, with the examples and headers that it links to.
+  install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
+  install(DIRECTORY docs include TYPE DOC FILES_MATCHING REGEX "\\.(md|svg|h)$")
+  file(GLOB examples CONFIGURE_DEPENDS examples/*.c)
+  install(FILES ${examples} DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
+else()
+  # CMAKE_INSTALL_DOCDIR may be the parent's.
+  install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/invalcore)
 endif()
 
 install(EXPORT invalcore NAMESPACE invalcore:: FILE invalcoreTargets.cmake

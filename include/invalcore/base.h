@@ -28,7 +28,7 @@ extern "C" {
 #endif
 
 #define IC_VERSION_MAJOR 1 /**< Rises only with a new design. */
-#define IC_VERSION_MINOR 1 /**< Rises when the interface grows. */
+#define IC_VERSION_MINOR 2 /**< Rises when the interface grows. */
 #define IC_VERSION_PATCH 0 /**< Rises with fixes alone. */
 
 /**
@@ -163,7 +163,7 @@ typedef struct ic_message {
  */
 IC_API const char *ic_status_text(ic_status status);
 
-/** The version of the linked library, such as "1.1.0". */
+/** The version of the linked library, such as "1.2.0". */
 IC_API const char *ic_version(void);
 
 /**
