@@ -1,5 +1,9 @@
 #!/usr/bin/env python3
-"""Write the library, or some parts of it, as invalcore.c and invalcore.h."""
+"""Write the library, or some parts of it, as invalcore.c and invalcore.h.
+
+Beside them goes an optional folder of one-line headers, so that programs which
+include <invalcore/PART.h> compile unchanged.
+"""
 
 from __future__ import annotations
 
@@ -21,6 +25,7 @@ HEADER_NAME = re.compile(r'[^"\n\\]+')
 
 # The amalgamation does its job with one #define, ahead of the header.
 INLINE_SYMBOLS = PRIVATE / "base" / "inline_symbols.c"
+FORWARD = '#include "../invalcore.h"\n'
 HIDDEN_BY_DEFAULT = """
 /* Keeps the copies in two shared objects apart. */
 #ifndef IC_API
@@ -125,6 +130,18 @@ def amalgamate(prefix: str = "", prelude: str = "",
     }
 
 
+def forwarding_headers(folder: Path,
+                       parts: Iterable[str] | None) -> dict[str, str]:
+    """Stand-ins for the public headers, by their paths within `folder`."""
+    chosen = with_needed_parts(all_parts() if parts is None else parts)
+    names = [f"invalcore/{part}.h" for part in ["invalcore", *chosen]]
+    for path in (folder / name for name in names):
+        if path.exists() and path.read_text(encoding="utf-8") != FORWARD:
+            raise ValueError(f"{path} is another header; move it away, or "
+                             "choose another folder")
+    return dict.fromkeys(names, FORWARD)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where to write the files")
@@ -142,7 +159,8 @@ def main() -> None:
     try:
         files = amalgamate(arguments.prefix, arguments.prelude,
                            arguments.parts)
-        arguments.folder.mkdir(parents=True, exist_ok=True)
+        files.update(forwarding_headers(arguments.folder, arguments.parts))
+        (arguments.folder / "invalcore").mkdir(parents=True, exist_ok=True)
         for name, text in files.items():
             (arguments.folder / name).write_bytes(text.encode())
     except (OSError, ValueError) as error:
