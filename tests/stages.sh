@@ -11,6 +11,7 @@ package_groups_of() {
     postgres18) echo postgres_headers ;;
     servers) echo wired ;;
     clang | asan | tsan | fuzz) echo tests clang ;;
+    shared) echo tests abi ;;
     coverage) echo tests gcovr ;;
     lint) echo tests postgres_headers lint ;;
     reference) echo build doxygen ;;
@@ -144,8 +145,15 @@ stage_plain() {
         -E 'watermark|scanhint|gate|residency_summary'
 }
 
+stage_shared() {
+    build shared example_tests replay_tests
+    run_tests shared -L '^(example|replay)$'
+    tools/abi
+}
+
 stage_mingw() {
     build mingw
+    build mingw-shared
 }
 
 # Unpacks Debian's cmocka for another architecture under build/, with package

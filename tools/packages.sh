@@ -34,6 +34,7 @@ packages_of() {
         local architecture=${1/aarch64/arm64}
         echo "gcc-$1-linux-gnu" "libc6-dev-${architecture/i686/i386}-cross" \
             qemu-user ;;
+    abi) echo abigail-tools ;;
     mingw) echo gcc-mingw-w64-x86-64 ;;
     *) echo "$1" ;;
     esac

@@ -9,6 +9,8 @@ import unittest
 from ctypes import byref, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 
+from test_interface import public_functions
+
 HERE = Path(__file__).resolve().parent
 AMALGAMATE = HERE.parent.parent / "tools" / "amalgamate.py"
 IC_OK = 0
@@ -29,8 +31,9 @@ class Ctypes(unittest.TestCase):
             cls.library = shared_library(folder)
 
     def test_every_function_can_be_looked_up(self):
+        self.assertIn("ic_revmap_find", public_functions())
         self.assertEqual(
-            [name for name in (HERE / "symbols.txt").read_text().split()
+            [name for name in public_functions()
              if not hasattr(self.library, name)], [])
 
     def test_inline_functions_can_be_called(self):
