@@ -5,7 +5,9 @@
 
 It lives in a private temporary directory, listens on a unix socket there and
 nowhere else, and ignores the caller's PG* variables. Under root the server
-runs as `nobody`, who needs to read the installation and nothing more.
+runs as `nobody`, who needs to read the installation and nothing more. It is
+stopped and deleted on success, failure and signals. After SIGKILL, Linux stops
+it but the directory stays.
 """
 
 from __future__ import annotations

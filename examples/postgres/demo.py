@@ -2,7 +2,9 @@
 
 With no TREE, this takes the newest PostgreSQL whose source Debian has. A TREE
 is copied, and never changed. A second run reuses the builds. The servers
-listen on private sockets only, and end with this command.
+listen on private sockets only, and end with this command. A buffer pool is cut
+to 3/8 of the machine's memory, and under 3 GB the loads shrink too.
+docs/measuring.md is the guide.
 """
 
 from __future__ import annotations

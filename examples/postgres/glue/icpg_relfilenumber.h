@@ -6,6 +6,9 @@
  *
  * `tablespace` may be 0 or MyDatabaseTableSpace for the database's default.
  * A cache lasts as long as its memory context.
+ *
+ * This cache owns its entries, whereas the site named relfilenumber indexes the
+ * server's own table.
  */
 #ifndef ICPG_RELFILENUMBER_H
 #define ICPG_RELFILENUMBER_H

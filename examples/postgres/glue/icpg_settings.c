@@ -1,4 +1,4 @@
-/* icpg_settings.c - the operator's controls over the wired sites. */
+/* icpg_settings.c - the operator's controls over the patched sites. */
 #include "postgres.h"
 
 #include <limits.h>
@@ -74,7 +74,7 @@ static void assign_disabled(const char *disabled, void *extra)
     set_modes(mode_setting, disabled);
 }
 
-/* Sites that are not wired pass too, so one file can serve several builds. */
+/* Sites that this build lacks pass too, so one file can serve many builds. */
 static bool check_disabled(char **value, void **extra, GucSource source)
 {
     const char *list = *value;

@@ -1,5 +1,5 @@
 /*
- * icpg_settings.h - the operator's controls over the wired sites.
+ * icpg_settings.h - the operator's controls over the patched sites.
  *
  * They are custom settings, so they change neither the catalogs nor the
  * server's own tables of settings.

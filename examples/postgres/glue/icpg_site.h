@@ -1,9 +1,13 @@
 /*
- * icpg_site.h - what every wired site has: a mode and counters.
+ * icpg_site.h - what every site has: a mode and counters.
  *
  * At most sites an index beside the server's own structure picks candidates,
  * and the server's own loop body judges them, so a stale candidate is harmless.
  * A site's state is private to a process, and no call here throws an ERROR.
+ *
+ * A loop falls back to the scan for a message about everything, a list too
+ * short or a batch too large to index, a plan that is not yet indexed, or lack
+ * of memory.
  */
 #ifndef ICPG_SITE_H
 #define ICPG_SITE_H

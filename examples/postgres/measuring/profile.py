@@ -1,4 +1,8 @@
-"""The share of a process's perf samples that falls in invalcore's code."""
+"""The share of a process's perf samples that falls in invalcore's code.
+
+That leaves out what is inlined into the server's own functions, and what
+invalcore calls, such as palloc.
+"""
 
 import contextlib
 import re

@@ -16,7 +16,8 @@ WORTHWHILE_SHARE = 0.01  # of one core
 MANY_TRANSACTIONS = 1000
 FIRST_MAJOR_WITH_HEAP = 17
 UNSEEN_SITES = ("plans, subtransactions, subscriber, flush, local-buffers, "
-                "distribution, dependencies, callbacks")
+                "distribution, dependencies, savepoints, roles, channels, "
+                "types, catalog-lists, callbacks")
 NO_GAIN = "nothing to gain"
 WIDTH = 79
 

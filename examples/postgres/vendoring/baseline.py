@@ -72,7 +72,7 @@ class Baseline:
     def require_own_wiring_kept(self, wanted: Contents,
                                 problems: Problems) -> None:
         """The fork's own calls must keep the headers that they rely on."""
-        advice = "remove its own wiring first"
+        advice = "remove your own use of it first"
         for path, names in self.uses.items():
             text = wanted.get(path) or self.files[path]
             headers = OWN_INCLUDE.findall(text)

@@ -42,7 +42,7 @@ def undo(tree: Tree) -> Plan:
 def copy_only(tree: Tree) -> Plan:
     baseline = _baseline_of_supported(tree)
     if baseline.wired:
-        raise Refusal("the tree is wired: update it without --copy-only, "
+        raise Refusal("the tree is patched: update it without --copy-only, "
                       "or use --undo first")
     problems = Problems()
     wanted = dict(baseline.changes)

@@ -1,4 +1,11 @@
-/* gate.c - one backend runs a query while the others wait for its result. */
+/*
+ * gate.c - one backend runs a query while the others wait for its result.
+ *
+ * This is the pattern for a gate inside the server. A waiter sleeps on its
+ * latch, checks for interrupts and gives up in the end, since deadlock
+ * detection cannot see it. A leader abandons its claim on ERROR and on FATAL,
+ * and stores its result under its ticket.
+ */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"

@@ -1,8 +1,10 @@
--- The functions of pg_invalcore. docs/postgres-extension.md describes them.
+-- The functions of pg_invalcore, which let tests/postgres call the glue in
+-- live backends. They are in the schema invalcore, for superusers only.
+-- To try them by hand: make -C tests/postgres/extension install
 
 \echo Load this file with CREATE EXTENSION pg_invalcore. \quit
 
--- The relfilenumber cache
+-- The relfilenumber cache: pg_filenode_relation on a revmap
 
 CREATE FUNCTION filenode_relation(tablespace oid, filenode oid)
 RETURNS regclass
@@ -11,7 +13,7 @@ LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'invalcore_filenode_relation';
 CREATE FUNCTION filenode_cache(OUT entries bigint, OUT searches bigint)
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'invalcore_filenode_cache';
 
--- Dropping buffers
+-- The buffers that a drop would empty, by scan or by an index of a snapshot
 
 -- A database alone, a relation's three numbers, or all five for a cutoff.
 CREATE TYPE drop_target AS (
@@ -21,7 +23,7 @@ CREATE FUNCTION buffers_to_drop(targets drop_target[], indexed bool)
 RETURNS TABLE (bufferid int, descriptors_read bigint)
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'invalcore_buffers_to_drop';
 
--- The largest-transaction queue
+-- The largest-transaction queue, over dummy transactions
 
 CREATE FUNCTION txn_reset() RETURNS void
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'invalcore_txn_reset';
@@ -43,7 +45,7 @@ CREATE FUNCTION txn_largest(streamable_only bool = false,
     OUT txn int, OUT bytes bigint, OUT queued bigint, OUT total bigint)
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'invalcore_txn_largest';
 
--- Callbacks
+-- Callbacks that listen to real invalidations
 
 CREATE FUNCTION listen(cache text, reaction text = 'stay') RETURNS int
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'invalcore_listen';
@@ -58,7 +60,7 @@ CREATE FUNCTION syscache_key(cache text, object oid,
     OUT id int, OUT hash bigint)
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'invalcore_syscache_key';
 
--- Invalidation messages
+-- Collecting, executing and broadcasting invalidation messages
 
 CREATE TYPE message AS (kind text, cache int, database oid, value bigint);
 

@@ -3,6 +3,20 @@
  *
  * For a fork alone, since only the server can hook its mapping table.
  * icpg_buftable.h says why the index knows of every page.
+ *
+ * The index saves one scan of the pool for each commit, so it gains little in a
+ * small pool, or when one commit drops many relations. Nor does it help
+ * recovery with a table whose size recovery already knows: if that fills under
+ * 1/32 of the pool, the stock server looks its blocks up.
+ *
+ * The index takes two bytes per buffer. From 524,288 buffers (4 GB) on it also
+ * keeps a summary, and takes under five. It is updated even while the site is
+ * off, since processes do not reload their settings together.
+ *
+ * Replacing a buffer's page updates the index under the mapping lock. That
+ * writes to no shared cache line if the relation stays the same, and otherwise
+ * to one. With a summary it writes to two, or up to five if the relation is new
+ * to that region of 256 buffers. Neighbouring buffers share those lines.
  */
 #ifndef ICPG_BUFMGR_H
 #define ICPG_BUFMGR_H

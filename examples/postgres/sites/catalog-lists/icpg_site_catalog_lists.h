@@ -6,7 +6,7 @@
  * list by walking them all, most recently used first. Here a revmap binds the
  * address of each to its hash value.
  *
- * - The most recent lists are walked as before, and that is not counted. A
+ * - The 32 most recent lists are walked as before, and that is not counted. A
  *   cache is indexed when a search first gets beyond them.
  * - The index must then hear of each list that is linked or unlinked, even
  *   while switched off. If it cannot record one, it is freed.

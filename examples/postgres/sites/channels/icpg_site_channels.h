@@ -12,7 +12,7 @@
  * - The index must hear of each name that is freed, even while switched off.
  * - The list changes after the commit, so nothing here may throw.
  * - UNLISTEN still passes over the list's addresses, as closing the gap does.
- * - A short list is scanned as before, and not counted.
+ * - A list of under 64 channels is scanned as before, and not counted.
  */
 #ifndef ICPG_SITE_CHANNELS_H
 #define ICPG_SITE_CHANNELS_H

@@ -8,6 +8,9 @@
  *
  * Only exact repeats merge. A message for relation 0 stands for no other, since
  * some extensions' callbacks ignore it.
+ *
+ * Only minor releases that have SnapBuildDistributeSnapshotAndInval() copy the
+ * messages, so vendor skips this site in older ones.
  */
 #ifndef ICPG_SITE_DISTRIBUTION_H
 #define ICPG_SITE_DISTRIBUTION_H

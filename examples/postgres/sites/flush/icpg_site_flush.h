@@ -19,6 +19,8 @@
  * chosen by tag, not by dirtiness, which the body tests when it gets there. A
  * caller with a weaker lock thus still gets what the stock loop promises: each
  * page that was dirty when the flush began is written.
+ *
+ * Flushing a temporary table still scans the local buffers.
  */
 #ifndef ICPG_SITE_FLUSH_H
 #define ICPG_SITE_FLUSH_H

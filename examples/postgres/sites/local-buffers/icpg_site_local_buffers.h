@@ -7,6 +7,10 @@
  * The index takes two bytes a local buffer. It is built from the descriptors
  * at first need, and again after the site was off or memory ran out; until
  * then a walk gives every buffer. Nothing here throws.
+ *
+ * There is no visible gain at the default temp_buffers of 8 MB. With more,
+ * nearly all the time that remains goes to truncating files and rebuilding
+ * indexes.
  */
 #ifndef ICPG_SITE_LOCAL_BUFFERS_H
 #define ICPG_SITE_LOCAL_BUFFERS_H

@@ -4,7 +4,8 @@
  * Rent before buying. A plan is unindexed when it is saved or changes. Lookups
  * index a plan only once they have scanned for about eight times what the last
  * one cost. So indexing is a small part of the scans that it ends, even within
- * one message, and a plan that is soon dropped is hardly ever indexed.
+ * one message, and a plan that is soon dropped is hardly ever indexed. A new
+ * plan is thus scanned for some hundreds of messages, which count as fallbacks.
  *
  * Cached expressions keep their scan: they are few, and their users do read
  * is_valid themselves. No call here throws, so all may run during abort.

@@ -27,7 +27,10 @@ def plan_on(table: str, count: int) -> list[str]:
 
 
 class CachedPlans(Scenario):
-    """Keeps one backend whose plans are all generic and valid."""
+    """Keeps one backend whose plans are all generic and valid.
+
+    The first repeat is the slowest, since the plans are indexed during it.
+    """
 
     settings = GENERIC
 

@@ -11,8 +11,9 @@
  *   concerns it, and an ERROR frees both.
  * - The list only grows, so each lookup first indexes what is new. After a
  *   failed allocation, a later lookup carries on from the same place.
- * - A walk's first searches stay the server's, and are not counted. The later
- *   ones stay ours, so no Bloom filter is asked that lacks our additions.
+ * - A walk's first 1,024 searches stay the server's, and are not counted. The
+ *   later ones stay ours, so no Bloom filter is asked that lacks our additions.
+ * - After a GRANT, each backend still rereads its memberships from the catalog.
  */
 #ifndef ICPG_SITE_ROLES_H
 #define ICPG_SITE_ROLES_H

@@ -5,7 +5,7 @@
  * server walks the whole stack of open subtransactions. Here each level also
  * links to one distant ancestor, so that a search takes O(log depth).
  *
- * - The latest levels are walked as before, and that is not counted.
+ * - The latest 32 levels are walked as before, and that is not counted.
  * - Ids rise with depth, and only the deepest levels can lack one. So an id
  *   belongs to the deepest level whose own is no later, or to a subtransaction
  *   that has committed into that level.

@@ -10,8 +10,8 @@
  *   that is right there in a small transaction has its relations listed.
  * - An entry may be given an id long after it was listed, so each
  *   subtransaction visits the whole list, and no relation leaves it early.
- * - A list that is long beside the relcache gives way to the scan, and so does
- *   one that ran out of memory. Nothing here throws.
+ * - A list longer than a quarter of the relcache gives way to the scan, and so
+ *   does one that ran out of memory. Nothing here throws.
  */
 #ifndef ICPG_SITE_SUBTRANSACTIONS_H
 #define ICPG_SITE_SUBTRANSACTIONS_H

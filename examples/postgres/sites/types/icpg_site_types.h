@@ -10,9 +10,9 @@
  *   So every domain is a candidate.
  * - The one hook follows each copy of a pg_type row into an entry. Once an Oid
  *   is reused, that may make the entry another kind of type.
- * - A small cache has no index. It is scanned as before, and not counted. The
- *   indexes then grow with it, and a lookup builds one only if it was lost, to
- *   a failed allocation or a time switched off.
+ * - A cache of under 64 types has no index. It is scanned as before, and not
+ *   counted. The indexes then grow with it, and a lookup builds one only if it
+ *   was lost, to a failed allocation or a time switched off.
  * - The loops' bodies only reset entries, so the cross-check may repeat them.
  */
 #ifndef ICPG_SITE_TYPES_H
