@@ -6,6 +6,7 @@ function(describe_settings result)
   set(description "")
   foreach(name IN ITEMS CMAKE_BUILD_TYPE CMAKE_C_FLAGS CMAKE_C_STANDARD
       CMAKE_PROJECT_VERSION CMAKE_POSITION_INDEPENDENT_CODE BUILD_TESTING
+      BUILD_SHARED_LIBS
       CMAKE_EXPORT_COMPILE_COMMANDS CMAKE_INSTALL_LIBDIR CMAKE_CXX_COMPILER
       CMAKE_RUNTIME_OUTPUT_DIRECTORY CMAKE_MODULE_PATH Python3_EXECUTABLE)
     string(APPEND description "${name}=${${name}}\n")
@@ -39,6 +40,7 @@ endforeach()
 
 add_executable(consumer main.c plugin.c)
 target_link_libraries(consumer PRIVATE invalcore::invalcore)
+install(TARGETS consumer)
 
 # Linking a shared object needs position-independent code.
 add_library(plugin MODULE plugin.c)
