@@ -26,6 +26,11 @@
  * search for an absent key reads the whole table.  That is the price of having
  * no lock, and a rebuild, which costs far more, follows it.  With a lock for
  * each key, a leader that dies or stalls would block its waiters for ever.
+ *
+ * Testing.  tests/gate/interleavings runs every order of three participants'
+ * atomic operations.  Each run must be linearizable, and leave every slot
+ * usable wherever they die.  Rivals for the last free slot can void each
+ * other's drafts, so those runs are followed for two to four claim numbers.
  */
 #include "gate_internal.h"
 
@@ -71,11 +76,12 @@ static size_t ic_gate_capacity(const ic_gate_options *options)
 
 /*
  * Claims are numbered from here, so that another gate's ticket names no build.
- * It lies in the lowest quarter, which leaves over 2^47 numbers.
+ * It lies in the lowest quarter, which leaves over 2^47 numbers. Tickets may be
+ * public, as file names, so it does not come from the seed.
  */
-static uint64_t ic_gate_origin(uint64_t seed)
+static uint64_t ic_gate_origin(const ic_gate *gate)
 {
-    return ic_gate_number(ic_hash(seed, IC_GATE_MAGIC)) / 4;
+    return ic_gate_number(ic_choose_origin(gate)) / 4;
 }
 
 size_t ic_gate_size(const ic_gate_options *options)
@@ -96,7 +102,7 @@ ic_status ic_gate_init(void *storage, size_t size,
     gate = storage;
     gate->seed = ic_choose_seed(options != NULL ? options->seed : 0, gate);
     ic_init64(&gate->latest,
-              ic_gate_pack(ic_gate_origin(gate->seed), IC_GATE_NO_SLOT));
+              ic_gate_pack(ic_gate_origin(gate), IC_GATE_NO_SLOT));
     for (size_t i = 0; i < capacity; i++) {
         ic_init64(&gate->slots[i].state, ic_gate_pack(0, IC_GATE_FREE));
         ic_init64(&gate->slots[i].key, 0);

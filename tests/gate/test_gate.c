@@ -1,6 +1,7 @@
 /* The rebuild gate, in one process. The model covers its ordinary use. */
 #include "support/testing.h"
 
+#include "base/compiler.h"
 #include "gate/gate_internal.h"
 #include "gate/gate_model.h"
 #include "support/require.h"
@@ -154,6 +155,31 @@ static void another_gates_ticket_is_refused(void **state)
     assert_ok(ic_gate_publish(gate, own));
 }
 
+/* Nor then is the first ticket a function of the seed, which is a secret. */
+static void a_gate_made_again_refuses_its_predecessors_tickets(void **state)
+{
+    ic_gate_options options = {.capacity = 1};
+    uint64_t started = ic_ticks();
+
+    (void)state;
+    if (started == 0)
+        skip(); /* this build has no cycle counter */
+    for (options.seed = 0; options.seed < 2; options.seed++) {
+        ic_gate_ticket tickets[2];
+        ic_gate *gate = NULL;
+
+        for (size_t i = 0; i < 2; i++) {
+            while (ic_ticks() == started)
+                continue;
+            assert_ok(ic_gate_init(storage, sizeof storage, &options, &gate));
+            started = ic_ticks();
+            tickets[i] = expect(gate, KEY, 0, IC_GATE_LEAD);
+        }
+        assert_int_equal(ic_gate_publish(gate, tickets[0]), IC_STALE);
+        assert_ok(ic_gate_publish(gate, tickets[1]));
+    }
+}
+
 static void check_names_damage(void **state)
 {
     ic_gate *gate = make(2);
@@ -207,6 +233,7 @@ int main(void)
         cmocka_unit_test(a_valid_result_is_only_read),
         cmocka_unit_test(tickets_run_out_rather_than_repeat),
         cmocka_unit_test(another_gates_ticket_is_refused),
+        cmocka_unit_test(a_gate_made_again_refuses_its_predecessors_tickets),
         cmocka_unit_test(check_names_damage),
         cmocka_unit_test(a_gate_must_have_been_made),
         cmocka_unit_test(agrees_with_the_model),
