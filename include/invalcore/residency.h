@@ -48,7 +48,11 @@ extern "C" {
 /** The most buffers that an index can cover. */
 #define IC_RESIDENCY_MAX_BUFFERS IC_DROPSET_MAX_BUFFERS
 
-/** The instructions that a view searches with. All give the same answers. */
+/**
+ * The instructions that a view searches with. All give the same answers. The
+ * vector paths need gcc or clang, but no `-m` flag. NEON needs a little-endian
+ * processor, and with gcc on Windows the best path is SSE2.
+ */
 typedef enum ic_residency_path {
     IC_RESIDENCY_BEST = 0,     /**< The fastest that this processor has. */
     IC_RESIDENCY_PORTABLE = 1, /**< Plain C; always available. */
@@ -66,7 +70,6 @@ typedef struct ic_residency {
     uint16_t *internal_cells;
     void *internal_summary; /* or NULL */
     size_t internal_buffers;
-    uint64_t internal_seed;
     ic_residency_path internal_path;
     ic_residency_path internal_best_path;
     /** @endcond */
@@ -79,6 +82,7 @@ typedef struct ic_residency {
 typedef struct ic_residency_query {
     /** @cond INTERNAL */
     ic_residency internal_view;
+    uint64_t internal_seed;
     const ic_dropset *internal_set;
     uint64_t internal_set_digest;
     size_t internal_key_count;       /* 0 for the plain scan */
@@ -112,9 +116,9 @@ typedef struct ic_residency_stats {
 IC_API size_t ic_residency_size(const ic_residency_options *options);
 
 /**
- * Make an index of empty buffers in `storage`, and a view of it. Do this once,
- * before others attach. O(buffers); invalidates views of any index that was
- * there.
+ * Make an index of empty buffers in `storage`, and a view of it. No other call
+ * may be using the storage. O(buffers). Views of an index that was there carry
+ * over if `buffers` and `summary` are the same, and are otherwise invalidated.
  *
  * @return IC_OK; IC_TOO_LARGE above IC_RESIDENCY_MAX_BUFFERS or the address
  * space; IC_INVALID without buffers, or if `storage` is NULL, not aligned to 8
@@ -127,8 +131,7 @@ ic_residency_init(void *storage, size_t size,
 
 /**
  * Make a view of the index in `storage`, wherever this process has mapped it.
- * It asks the processor what it supports, which can take microseconds, so keep
- * the view.
+ * It asks the processor what it supports, which is slow, so keep the view.
  *
  * @return IC_OK; IC_INVALID if `storage` does not hold a whole index;
  * IC_UNSUPPORTED as ic_residency_init().
@@ -148,7 +151,8 @@ IC_API IC_NODISCARD ic_status ic_residency_set_path(ic_residency *view,
 /**
  * Note that `buffer` now holds a page of `relation`, whatever it held before.
  * Hold the lock of rule 1, which may be a spinlock. Without a summary this is
- * one relaxed atomic store, and none if the relation is the same.
+ * one relaxed atomic store, and none if the relation is the same. In a build
+ * without atomics it is a volatile store, which the three rules make enough.
  *
  * @return IC_OK, or IC_INVALID if there is no such buffer.
  */
@@ -190,8 +194,8 @@ IC_API bool ic_residency_may_hold(const ic_residency *view, size_t buffer,
 
 /**
  * Translate a finished `set` for ic_residency_scan(), and choose a method by
- * its size. A whole database, or so many relations that the index would not
- * help, gets the plain scan. The set must outlive the query.
+ * its size. A set with a whole database, or with more than 4,096 entries, gets
+ * the plain scan. The set must outlive the query.
  *
  * O(entries); invalidates what `result` held.
  *
@@ -212,7 +216,8 @@ IC_API bool ic_residency_prepare(const ic_residency *view,
  *
  * @return As ic_dropset_scan(); also IC_INVALID if the pool and the index
  * differ in size, and IC_STALE if the set has gained or lost entries since
- * ic_residency_prepare().
+ * ic_residency_prepare(), or the storage now holds an index that the query does
+ * not fit.
  */
 IC_API IC_NODISCARD ic_status ic_residency_scan(const ic_residency_query *query,
                                                 const ic_buffer_pool *pool,

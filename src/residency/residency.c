@@ -31,13 +31,6 @@
 
 #include <string.h>
 
-/*
- * These change with the fingerprint too. The first layout has no 64-bit cells,
- * so every build recognises it.
- */
-#define IC_RESIDENCY_MAGIC UINT32_C(0x69637231)
-#define IC_RESIDENCY_SUMMARY_MAGIC IC_SHARED_MAGIC('r', 2)
-
 static size_t ic_residency_summary_words(size_t buffers)
 {
     return (1 + IC_RESIDENCY_SLICES) * ic_residency_strips(buffers);
@@ -64,11 +57,6 @@ static size_t ic_residency_bytes(size_t buffers, bool summary)
             sizeof(ic_residency_summary) +
             (uint64_t)ic_residency_summary_words(buffers) * sizeof(ic_atomic64);
     return (size_t)bytes == bytes ? (size_t)bytes : 0;
-}
-
-static uint32_t ic_residency_magic(bool summary)
-{
-    return summary ? IC_RESIDENCY_SUMMARY_MAGIC : IC_RESIDENCY_MAGIC;
 }
 
 static void *ic_residency_summary_in(void *storage, size_t buffers)
@@ -163,7 +151,6 @@ ic_status ic_residency_attach(void *storage, size_t size, ic_residency *result)
                 : NULL;
     result->internal_cells = (uint16_t *)(header + 1);
     result->internal_buffers = header->shared.capacity;
-    result->internal_seed = header->seed;
     result->internal_best_path = ic_internal_residency_best_path();
     result->internal_path = result->internal_best_path;
     return IC_OK;
@@ -191,7 +178,7 @@ ic_status ic_residency_report(const ic_residency *view, size_t buffer,
     else
         ic_residency_update(
             &view->internal_cells[buffer],
-            ic_residency_fingerprint(view->internal_seed, relation));
+            ic_residency_fingerprint(ic_residency_seed(view), relation));
     return IC_OK;
 }
 
@@ -208,7 +195,7 @@ bool ic_residency_may_hold(const ic_residency *view, size_t buffer,
 {
     return buffer < view->internal_buffers &&
            ic_load_relaxed16(&view->internal_cells[buffer]) ==
-               ic_residency_fingerprint(view->internal_seed, relation) &&
+               ic_residency_fingerprint(ic_residency_seed(view), relation) &&
            (view->internal_summary == NULL ||
             ic_internal_residency_shows(view, buffer, relation));
 }
@@ -229,13 +216,11 @@ const char *ic_residency_check(const ic_residency *view)
 
     if (view->internal_cells == NULL)
         return "the view is not attached";
-    header = (const ic_residency_header *)(void *)view->internal_cells - 1;
+    header = ic_residency_header_of(view);
     if (header->shared.magic != ic_residency_magic(summary != NULL))
         return "the storage holds no index";
     if (header->shared.capacity != view->internal_buffers)
         return "the view and the index differ in size";
-    if (header->seed != view->internal_seed)
-        return "the view and the index differ in seed";
     if (!ic_residency_has_path(view, view->internal_path))
         return "the view's path is not supported";
     if (summary != NULL && ic_load64(&summary->hand) >= view->internal_buffers)

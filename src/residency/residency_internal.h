@@ -7,6 +7,13 @@
 #include "../base/shared_storage.h"
 #include "../dropset/dropset_internal.h"
 
+/*
+ * These change with the fingerprint too. The first layout has no 64-bit cells,
+ * so every build recognises it.
+ */
+#define IC_RESIDENCY_MAGIC UINT32_C(0x69637231)
+#define IC_RESIDENCY_SUMMARY_MAGIC IC_SHARED_MAGIC('r', 2)
+
 #define IC_RESIDENCY_EMPTY 0
 
 /* For more entries, neither vectors nor the summary gain much. */
@@ -33,6 +40,23 @@ typedef struct ic_residency_summary {
     /* Rows of a word for each strip: first the versions, then each slice. */
     ic_atomic64 rows[];
 } ic_residency_summary;
+
+static inline const ic_residency_header *
+ic_residency_header_of(const ic_residency *view)
+{
+    return (const ic_residency_header *)(void *)view->internal_cells - 1;
+}
+
+/* A copy in the view would go wrong if the index were initialised again. */
+static inline uint64_t ic_residency_seed(const ic_residency *view)
+{
+    return ic_residency_header_of(view)->seed;
+}
+
+static inline uint32_t ic_residency_magic(bool summary)
+{
+    return summary ? IC_RESIDENCY_SUMMARY_MAGIC : IC_RESIDENCY_MAGIC;
+}
 
 static inline uint16_t ic_residency_fingerprint(uint64_t seed,
                                                 const ic_relation *relation)

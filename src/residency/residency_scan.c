@@ -24,12 +24,13 @@ bool ic_residency_prepare(const ic_residency *view, const ic_dropset *set,
     IC_ASSERT(ic_dropset_is_in_place(set));
     memset(result, 0, sizeof *result);
     result->internal_view = *view;
+    result->internal_seed = ic_residency_seed(view);
     result->internal_set = set;
     result->internal_set_digest = set->digest;
     if (set->databases != 0 || set->table.count > IC_RESIDENCY_MAX_ENTRIES)
         return false;
     for (uint32_t i = 0; i < set->table.count; i++) {
-        uint32_t signature = ic_residency_signature(view->internal_seed,
+        uint32_t signature = ic_residency_signature(result->internal_seed,
                                                     &set->entries[i].relation);
 
         ic_internal_residency_add_key(result, (uint16_t)(signature >> 16));
@@ -38,6 +39,19 @@ bool ic_residency_prepare(const ic_residency *view, const ic_dropset *set,
                 signature;
     }
     return result->internal_key_count != 0;
+}
+
+/* Whether the set and the index are still those that it was prepared for. */
+static bool ic_residency_is_current(const ic_residency_query *query)
+{
+    const ic_residency *view = &query->internal_view;
+    const ic_residency_header *header = ic_residency_header_of(view);
+
+    return query->internal_set->digest == query->internal_set_digest &&
+           header->seed == query->internal_seed &&
+           header->shared.capacity == view->internal_buffers &&
+           header->shared.magic ==
+               ic_residency_magic(view->internal_summary != NULL);
 }
 
 ic_status ic_residency_scan(const ic_residency_query *query,
@@ -53,7 +67,7 @@ ic_status ic_residency_scan(const ic_residency_query *query,
         return status;
     if (pool->count != query->internal_view.internal_buffers)
         return IC_INVALID;
-    if (set->digest != query->internal_set_digest)
+    if (!ic_residency_is_current(query))
         return IC_STALE;
     if (query->internal_key_count == 0)
         return ic_dropset_scan(set, pool, cursor, ids, capacity, found);

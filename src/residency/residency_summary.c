@@ -39,10 +39,11 @@
  *
  * Alternatives.  Choosing bits by the fingerprint alone saves the suffixes, but
  * in 40M buffers some 50 regions hold another relation with any given
- * fingerprint, and searching those made a drop three times slower.  Two bits
- * for each slice and region, so that the tidier can mark one as doubtful,
- * double what a scan reads.  Counting filters need no tidier, but a reporter
- * that dies between two counters leaves them wrong for good.
+ * fingerprint, and searching those dominates a drop: see the benchmark
+ * residency/largest-pool.  Two bits for each slice and region, so that the
+ * tidier can mark one as doubtful, double what a scan reads.  Counting filters
+ * need no tidier, but a reporter that dies between two counters leaves them
+ * wrong for good.
  */
 #include "residency_internal.h"
 
@@ -83,7 +84,8 @@ static inline void ic_residency_set_bits(ic_atomic64 *word, uint64_t bits)
 void ic_internal_residency_summarise(const ic_residency *view, size_t buffer,
                                      const ic_relation *relation)
 {
-    uint32_t signature = ic_residency_signature(view->internal_seed, relation);
+    uint32_t signature =
+        ic_residency_signature(ic_residency_seed(view), relation);
     size_t strip = buffer / IC_RESIDENCY_STRIP;
 
     ic_residency_update(&view->internal_cells[buffer],
@@ -196,7 +198,8 @@ ic_residency_read_strip(const ic_residency *view, const uint32_t *signatures,
 bool ic_internal_residency_shows(const ic_residency *view, size_t buffer,
                                  const ic_relation *relation)
 {
-    uint32_t signature = ic_residency_signature(view->internal_seed, relation);
+    uint32_t signature =
+        ic_residency_signature(ic_residency_seed(view), relation);
 
     return (ic_residency_read_strip(view, &signature, 1,
                                     buffer / IC_RESIDENCY_STRIP) &

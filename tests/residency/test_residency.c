@@ -96,6 +96,86 @@ static void a_copy_at_another_address_is_the_same_index(void **state)
     assert_false(ic_residency_may_hold(&other, 98, &orders));
 }
 
+/* Scan a pool whose buffer 3 holds `orders`, for the query's set. */
+static ic_status scan_pool(const ic_residency_query *query, size_t *found)
+{
+    ic_buffer_tag tags[BUFFERS] = {[3] = {.relation = orders}};
+    ic_buffer_pool pool = {
+        .base = tags,
+        .count = BUFFERS,
+        .stride = sizeof *tags,
+        .tablespace_offset = offsetof(ic_buffer_tag, relation.tablespace),
+        .database_offset = offsetof(ic_buffer_tag, relation.database),
+        .number_offset = offsetof(ic_buffer_tag, relation.number),
+        .fork_offset = offsetof(ic_buffer_tag, fork),
+        .block_offset = offsetof(ic_buffer_tag, block)};
+    ic_buffer_cursor cursor = {.end = BUFFERS};
+    uint32_t ids[BUFFERS];
+
+    return ic_residency_scan(query, &pool, &cursor, ids, BUFFERS, found);
+}
+
+static const ic_dropset *set_of_orders(void)
+{
+    static uint64_t words[IC_DROPSET_STORAGE_WORDS(16)];
+    ic_dropset *set = NULL;
+
+    assert_ok(ic_dropset_init(words, sizeof words, NULL, &set));
+    assert_ok(ic_dropset_add_relation(set, &orders));
+    return set;
+}
+
+static void a_view_follows_an_index_made_again_with_another_seed(void **state)
+{
+    static uint64_t shared[4096];
+    const ic_dropset *set = set_of_orders();
+
+    (void)state;
+    for (int summary = 0; summary <= IC_HAVE_ATOMICS; summary++) {
+        for (size_t reporter = 0; reporter < 2; reporter++) {
+            ic_residency_options options = {.buffers = BUFFERS,
+                                            .summary = summary};
+            ic_residency views[2];
+            ic_residency_query query;
+            size_t found;
+
+            for (size_t i = 0; i < 2; i++) {
+                options.seed = 7 + i;
+                assert_ok(ic_residency_init(shared, sizeof shared, &options,
+                                            &views[i]));
+            }
+            assert_ok(ic_residency_report(&views[reporter], 3, &orders));
+            assert_true(ic_residency_prepare(&views[!reporter], set, &query));
+            assert_ok(scan_pool(&query, &found));
+            assert_int_equal(found, 1);
+            assert_true(ic_residency_may_hold(&views[0], 3, &orders));
+            assert_sound(ic_residency_check(&views[0]));
+        }
+    }
+}
+
+static void a_query_for_an_earlier_index_is_refused(void **state)
+{
+    static uint64_t shared[4096];
+    const ic_residency_options others[] = {
+        {.buffers = BUFFERS, .seed = usual.seed + 1},
+        {.buffers = BUFFERS - 1, .seed = usual.seed},
+        {.buffers = BUFFERS, .seed = usual.seed, .summary = true}};
+
+    (void)state;
+    for (size_t i = 0; i < (IC_HAVE_ATOMICS ? 3U : 2U); i++) {
+        ic_residency view;
+        ic_residency_query query;
+        size_t found;
+
+        assert_ok(ic_residency_init(shared, sizeof shared, &usual, &view));
+        assert_true(ic_residency_prepare(&view, set_of_orders(), &query));
+        assert_ok(ic_residency_init(shared, sizeof shared, &others[i], &view));
+        assert_ok(ic_residency_report(&view, 3, &orders));
+        assert_int_equal(scan_pool(&query, &found), IC_STALE);
+    }
+}
+
 static void attach_refuses_what_is_not_a_whole_index(void **state)
 {
     ic_residency_header *header = (ic_residency_header *)storage;
@@ -227,8 +307,6 @@ static void check_names_each_fault(void **state)
     view = fresh_index();
     view.internal_path = IC_RESIDENCY_BEST;
     assert_fault(ic_residency_check(&view), "not supported");
-    header->seed++;
-    assert_fault(ic_residency_check(&view), "differ in seed");
     header->shared.capacity++;
     assert_fault(ic_residency_check(&view), "differ in size");
     header->shared.magic++;
@@ -248,6 +326,8 @@ int main(void)
         cmocka_unit_test(init_refuses_without_touching_the_storage),
         cmocka_unit_test(init_empties_every_buffer_and_no_more),
         cmocka_unit_test(a_copy_at_another_address_is_the_same_index),
+        cmocka_unit_test(a_view_follows_an_index_made_again_with_another_seed),
+        cmocka_unit_test(a_query_for_an_earlier_index_is_refused),
         cmocka_unit_test(attach_refuses_what_is_not_a_whole_index),
         cmocka_unit_test(a_report_changes_one_buffer_or_is_refused),
         cmocka_unit_test(no_relation_looks_like_an_empty_buffer),
