@@ -57,7 +57,7 @@ static inline size_t ic_internal_table_bucket(const ic_internal_table *table,
                     table->shift);
 }
 
-/* A table, as two shifts would make a miss a fifth slower. */
+/* A table beats two shifts: see the benchmark revmap/invalidate-miss. */
 static inline unsigned ic_internal_filter_bits(uint64_t hash)
 {
     static const uint16_t bits[64] = {

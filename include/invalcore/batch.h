@@ -16,6 +16,16 @@
  * Messages are handed out by class, lowest first, and in the order of their
  * arrival within a class.
  *
+ * PostgreSQL's rules, as tests/batch/test_batch_postgres.c declares them:
+ *
+ * | Message           | Class | Wildcard (relation 0)                     |
+ * |-------------------|-------|-------------------------------------------|
+ * | catcache, catalog | 0     | none                                      |
+ * | relcache          | 1     | IC_BATCH_SHARED_WILDCARD, with database 0 |
+ * | relsync           | 1     | IC_BATCH_DATABASE_WILDCARD                |
+ * | snapshot          | 1     | none                                      |
+ * | smgr, relmap      |       | not declared: they are sent at once       |
+ *
  * A handler may longjmp, and may call any function on its batch except
  * ic_batch_destroy(). A batch takes no locks.
  *
@@ -90,7 +100,8 @@ typedef struct ic_batch_options {
     size_t kind_count; /**< The length of `kinds`; 0 if that is NULL. */
     /**
      * The most messages to hold, run ones included; 0 for no cap. One more
-     * overflows the batch: see ic_batch_overflowed().
+     * overflows the batch: see ic_batch_overflowed(). A cap suits only a
+     * receiver, since a sender cannot broadcast a reset in their place.
      */
     size_t cap;
     uint64_t seed; /**< For the hash; 0 takes a secret one. */
@@ -156,7 +167,8 @@ IC_API ic_status ic_batch_shrink(ic_batch *batch);
 
 /**
  * Add a pending message, unless an earlier one stands for it. O(1) amortised,
- * allocates when room runs out.
+ * allocates when room runs out. Whatever else sending a message implies for the
+ * caller is due for a merged one too.
  *
  * @return IC_OK, whether it was kept, merged or overflowed the batch;
  * IC_NO_MEMORY; or IC_INVALID for a kind that was not declared.
@@ -244,7 +256,9 @@ IC_API ic_status ic_batch_dispatch(ic_batch *batch, ic_batch_mark since,
  * Delivering them is then the caller's job: no later or nested run or take
  * hands them out again. If a callback may longjmp, keep `portion` and the
  * dispatch's cursor where they outlive the jump and resume from there, or use
- * ic_batch_dispatch() instead.
+ * ic_batch_dispatch() instead. A nested call needs a portion of its own. A
+ * message that is added meanwhile runs after the portion, whatever its class,
+ * and a rollback hands back every message taken, delivered or not.
  *
  * @return IC_OK, IC_NOT_FOUND if none is pending after `since`, or IC_STALE.
  */

@@ -52,9 +52,9 @@ typedef struct ic_depmap_options {
     ic_allocator allocator; /**< Where memory comes from. */
     uint64_t seed;          /**< For the hash; 0 takes a secret one. */
     /**
-     * How many invalidated values a fill can outlast. Repeats of a few hot
-     * ones count once. Rounded up to a power of two, at 40 bytes each; 0
-     * means 1,024.
+     * How many invalidated values a fill can outlast. Repeats count once while
+     * up to two dozen hot ones make up at least half of the traffic. Rounded up
+     * to a power of two, at 40 bytes each; 0 means 1,024.
      */
     size_t history;
     /**
@@ -64,6 +64,8 @@ typedef struct ic_depmap_options {
      * Invalidating an owner's id reaches its dependents, not the owner, and
      * recording a new owner reaches nothing. Empty the queue before rebuilding,
      * or confirm each fill: else the owners in a cycle keep each other stale.
+     * Dependents are queued nearest first. An owner's id that happens to equal
+     * an unrelated value only invalidates too much.
      */
     bool cascade;
 } ic_depmap_options;
@@ -240,6 +242,10 @@ IC_API ic_status ic_depmap_next(ic_depmap *map, ic_depmap_visit visit,
  * @name Fills
  * A value may be invalidated while its owner is being built. Take a ticket
  * first, and keep the result only if its values are confirmed after.
+ *
+ * A builder that knows each value before reading it needs no ticket, and is not
+ * limited by the history. It calls ic_depmap_add() first, and gives up if its
+ * owner comes out of the stale queue before it is done.
  * @{
  */
 

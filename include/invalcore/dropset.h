@@ -55,7 +55,8 @@ typedef struct ic_buffer_tag {
 
 /**
  * Where the tags of a caller's descriptor array are. A field of buffer `id` is
- * the 32 bits at `base + id * stride + offset`, at any alignment.
+ * the 32 bits at `base + id * stride + offset`, in the machine's byte order and
+ * at any alignment. An offset may exceed the stride, for parallel arrays.
  */
 typedef struct ic_buffer_pool {
     const void *base;         /**< The descriptor of buffer 0. */
@@ -82,7 +83,9 @@ typedef struct ic_dropset ic_dropset;
 typedef struct ic_dropset_options {
     /**
      * Room in entries; 0 means 16. Each `add` takes at most one, and none if
-     * it repeats, widens or is covered by an entry that is already there.
+     * it repeats, widens or is covered by an entry that is already there. An
+     * entry that a later one makes redundant keeps its room. The order of
+     * additions never changes what matches.
      */
     size_t capacity;
     uint64_t seed; /**< For the hashes; 0 takes a secret one. */
@@ -149,12 +152,13 @@ IC_API bool ic_dropset_matches(const ic_dropset *set, const ic_buffer_tag *tag);
  *
  * Stores their ids in `ids`, ascending, and their number in `*found`. Stops
  * when `capacity` ids are stored or the cursor reaches its end; the rest of
- * `ids` is scratch. Call it again while `cursor->next < cursor->end`.
+ * `ids` is scratch. Call it again while `cursor->next < cursor->end`. Room for
+ * a few hundred ids keeps the cost of resuming small.
  *
  * Tags are read without locks, and may change or hold anything. A buffer that
- * holds a matching tag throughout is always found. One that is changing may be
- * found wrongly, so lock each buffer and call ic_dropset_matches() before
- * emptying it.
+ * holds a matching tag throughout is always found, so first stop the set's
+ * pages from being loaded. One that is changing may be found wrongly, so lock
+ * each buffer and call ic_dropset_matches() before emptying it.
  *
  * O(buffers passed).
  *

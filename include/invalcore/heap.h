@@ -16,6 +16,10 @@
  * is needed, so one that leaves soon is seldom sifted. That is why the calls
  * that read the order take a heap that is not const.
  *
+ * All entries lie in one block, at a little over 32 bytes for each entry of
+ * capacity, or 48 to 52 if keyed. A small keyed heap takes up to 32 kB more,
+ * for a sparser hash table, and an empty heap takes 2.3 kB.
+ *
  * If the best is seldom wanted, or there are never more than a handful, a
  * plain array costs less to keep up. The heap takes no locks: calls that take a
  * const heap may run together, and any other call must run alone.
@@ -144,7 +148,7 @@ IC_API void ic_heap_clear(ic_heap *heap);
 
 /**
  * Give back all room beyond the present entries, reserved room included. O(n),
- * allocates at most once.
+ * allocates at most once. Each entry that it moves then takes 8 bytes more.
  *
  * @return IC_OK, or IC_NO_MEMORY with the heap as usable as before.
  */
@@ -208,7 +212,8 @@ IC_API ic_status ic_heap_peek(ic_heap *heap, ic_heap_entry *best);
  * Copy out the best entry for which `accepts` is true. It is asked at most once
  * about each entry, in no particular order. If k entries beat the answer or tie
  * with it, it is asked O(k) times, and the call takes O(k log k), but never
- * more than O(n).
+ * more than O(n). If k is usually large, keep the acceptable entries in a
+ * second heap.
  *
  * @return IC_OK, or IC_NOT_FOUND if it accepts none.
  */
@@ -226,7 +231,7 @@ IC_API ic_status ic_heap_pop(ic_heap *heap, ic_heap_entry *removed);
 /**
  * Copy out entry number `index`. Counting up from 0 visits each entry once, in
  * no particular order, provided that no entry is inserted, changed or removed
- * meanwhile.
+ * meanwhile. To remove while iterating, use ic_heap_remove_if().
  *
  * @return IC_OK, or IC_NOT_FOUND past the last entry.
  */
@@ -401,7 +406,8 @@ IC_API int64_t ic_heap_priority_to_int64(uint64_t priority);
 /**
  * The priority that stands for `value`. -0.0 lies just below 0.0, and a NaN
  * beyond the infinity of its sign, which for a computed NaN depends on the
- * processor.
+ * processor. For PostgreSQL's order of `float8`, first replace each NaN with a
+ * positive one, and -0.0 with 0.0.
  */
 IC_API uint64_t ic_heap_priority_from_double(double value);
 

@@ -10,7 +10,8 @@
  *
  * A *pass* is one message's delivery, or one reset. It reaches the callbacks
  * that were registered when it began and still are, oldest first. So a callback
- * that registers itself again hears a message once.
+ * that registers itself again hears a message once. PostgreSQL's lists differ:
+ * they also reach a callback that is registered meanwhile.
  *
  * A callback may call any function on its registry except
  * ic_registry_destroy(). Passes nest, depth first: a message that a callback
@@ -203,6 +204,10 @@ IC_API void ic_registry_reset_range(ic_registry *registry, uint32_t first,
  * Finish every pass that a longjmp cut short, the latest first. It costs what
  * they would have. From within a callback it finishes the passes under way too,
  * up to one that a call around it has taken over in that way already.
+ *
+ * Nesting is judged by stack depth. So a pass that was resumed from deeper than
+ * its dispatch, and cut short again, waits for a call that is no deeper than
+ * that resumption, such as one from the function that caught the jump.
  */
 IC_API void ic_registry_resume(ic_registry *registry);
 
@@ -235,7 +240,9 @@ typedef struct ic_registry_internal_head {
     uint32_t depth; /* unfinished passes */
 } ic_registry_internal_head;
 
-/* Where its buckets start. A pointer to them would slow a message by a tenth.
+/*
+ * Where its buckets start. A pointer to them would cost each message a load:
+ * see the benchmark registry/message.
  */
 #define IC_REGISTRY_INTERNAL_BUCKETS_AT 1024
 

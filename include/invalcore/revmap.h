@@ -23,9 +23,19 @@
  * answer out, and give both to ic_revmap_store().
  *
  * Keys have a fixed size. An entry takes 44 bytes beyond its key and payload,
- * and the indexes of a large map 7 to 15 more. If you never invalidate by
- * value, an ordinary hash table is smaller; if an entry depends on several
- * things, see depmap.h.
+ * which are each rounded up to 8, and up to 8 more to align a payload. The
+ * indexes take 7 to 15 bytes an entry, or up to 80 below 90,000 entries. If you
+ * never invalidate by value, an ordinary hash table is smaller; if an entry
+ * depends on several things, see depmap.h.
+ *
+ * Keys of 8 bytes are fastest, above all if evenly spaced. In a longer key, put
+ * the part that counts upwards last. An index that sees too many collisions is
+ * rebuilt, once, with a seeded hash; reserving room does not prevent that.
+ *
+ * Under AddressSanitizer, or valgrind if built with IC_VALGRIND, an access to a
+ * removed entry is reported until its slot is reused. That needs an allocator
+ * with a release function. Destroy such a map before its memory is recycled, or
+ * AddressSanitizer will object to the next user.
  *
  * Unless it says otherwise, a function takes O(1), never allocates, and leaves
  * every entry pointer, cursor and ticket good. Costs are expected and
@@ -44,7 +54,8 @@ extern "C" {
 
 /**
  * The most entries in one map. Where key and payload pass 16,000 bytes the
- * limit is lower, but never below 67 million.
+ * limit is lower, but never below 67 million. If no allocation may pass 1 GB,
+ * it is 184,549,376. A map allows 2^51 insertions and rebindings in its life.
  */
 #define IC_REVMAP_MAX_ENTRIES ((size_t)1 << 30)
 /** The longest key, in bytes. */
@@ -72,8 +83,9 @@ typedef struct ic_revmap_options {
     uint64_t seed;       /**< For the hash; 0 takes a secret one. */
     /**
      * How many invalidated values and removed or marked keys a fill can
-     * outlast. Repeats of a few hot ones count once. Rounded up to a power of
-     * two, at 40 bytes each; 0 means 1,024.
+     * outlast. Repeats count once while up to two dozen hot ones make up at
+     * least half of the traffic. Rounded up to a power of two, at 40 bytes
+     * each; 0 means 1,024.
      */
     size_t history;
 } ic_revmap_options;
@@ -114,7 +126,9 @@ typedef struct ic_revmap_cursor {
  * and the stack stays flat. Once 16 calls are nested, another only makes its
  * matches stale and counts them, and their hooks run when the calling hook has
  * returned. So a context that a hook passes must last as long as the outermost
- * call, or else be a local variable of that hook, which makes the call nest.
+ * call, or else be a local variable of that hook, which makes the call nest. A
+ * call also nests if 15 other hook functions have entries waiting. A hook that
+ * rebinds its entry makes it a match again, so it must end a cycle itself.
  *
  * An entry gets the hook of the first call to match it, but a nested eviction
  * with a hook takes over the entries of its own value. A nested call may also
@@ -224,6 +238,7 @@ IC_API IC_NODISCARD ic_status ic_revmap_insert_negative(
 /**
  * Add an unbound entry, with the results of ic_revmap_insert(). Its payload can
  * be built in place: it is not valid until rebound, and no eviction takes it.
+ * Rebinding checks no ticket, so a fill should use ic_revmap_store() instead.
  */
 IC_API IC_NODISCARD ic_status ic_revmap_insert_unbound(
     ic_revmap *map, const void *key, ic_revmap_entry **result);
@@ -389,7 +404,9 @@ IC_API ic_revmap_ticket ic_revmap_begin_fill(const ic_revmap *map);
  *
  * An entry that is not valid is reused in place, so pointers into it stay good.
  * `payload_size` bytes are copied from `payload`. If that is NULL, a new entry
- * has zeroes and a reused one keeps its own.
+ * has zeroes and a reused one keeps its own. If the old payload owns anything,
+ * copy it out through ic_revmap_find_any() just before, and release it on
+ * IC_OK.
  *
  * O(invalidations since the ticket, up to the history). Allocates when room
  * runs out.

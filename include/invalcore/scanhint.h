@@ -10,7 +10,8 @@
  * The table remembers a fixed number of relations and forgets, roughly, the one
  * reported least recently. A hint is only advice: it may be old, and after a
  * race or a death it may even be another relation's. It is always inside the
- * relation, so a scan covers the same blocks whatever the hint.
+ * relation, so a scan covers the same blocks whatever the hint. Dropping or
+ * truncating a relation therefore needs no call, and a key may be a hash.
  *
  * The table lives in the caller's memory, at any address in each process. It
  * takes no locks, never sleeps and never allocates, and a process that dies in
@@ -39,7 +40,10 @@ typedef struct ic_scanhint_options {
     size_t capacity;
     /** Only multiples of this block number are reported; 16 by default. */
     uint64_t report_interval;
-    /** Cursors join only in relations of more blocks than this; 0 for all. */
+    /**
+     * Cursors join only in relations of more blocks than this; 0 for all.
+     * PostgreSQL uses a quarter of its buffer pool.
+     */
     uint64_t join_above;
 } ic_scanhint_options;
 

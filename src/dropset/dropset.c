@@ -6,9 +6,9 @@
  *
  * Filter.  It is a Bloom filter with one hash, keyed by relation number alone,
  * or by database, so that a scan rejects most descriptors after reading one
- * word.  It spends a byte on each bit, since testing bits slows a scan by a
- * quarter.  Its hash is no secret.  Numbers chosen to pass it cost one look-up
- * each in the table, which has its own defence.
+ * word.  It spends a byte on each bit, since testing bits slows a scan: see the
+ * benchmark dropset/scan.  Its hash is no secret.  Numbers chosen to pass it
+ * cost one look-up each in the table, which has its own defence.
  *
  * Forks.  A relation's first entry is found by the relation alone, and says
  * whether all of it goes.  Later cutoffs are found by their fork as well, so
