@@ -70,6 +70,7 @@ typedef struct ic_residency {
     uint16_t *internal_cells;
     void *internal_summary; /* or NULL */
     size_t internal_buffers;
+    uint64_t internal_seed; /* in a query: the one that it was prepared with */
     ic_residency_path internal_path;
     ic_residency_path internal_best_path;
     /** @endcond */
@@ -82,7 +83,6 @@ typedef struct ic_residency {
 typedef struct ic_residency_query {
     /** @cond INTERNAL */
     ic_residency internal_view;
-    uint64_t internal_seed;
     const ic_dropset *internal_set;
     uint64_t internal_set_digest;
     size_t internal_key_count;       /* 0 for the plain scan */

@@ -151,6 +151,7 @@ ic_status ic_residency_attach(void *storage, size_t size, ic_residency *result)
                 : NULL;
     result->internal_cells = (uint16_t *)(header + 1);
     result->internal_buffers = header->shared.capacity;
+    result->internal_seed = 0;
     result->internal_best_path = ic_internal_residency_best_path();
     result->internal_path = result->internal_best_path;
     return IC_OK;

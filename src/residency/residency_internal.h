@@ -47,7 +47,7 @@ ic_residency_header_of(const ic_residency *view)
     return (const ic_residency_header *)(void *)view->internal_cells - 1;
 }
 
-/* A copy in the view would go wrong if the index were initialised again. */
+/* Not cached in the view, since the index may be initialised again. */
 static inline uint64_t ic_residency_seed(const ic_residency *view)
 {
     return ic_residency_header_of(view)->seed;

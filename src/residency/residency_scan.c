@@ -24,13 +24,13 @@ bool ic_residency_prepare(const ic_residency *view, const ic_dropset *set,
     IC_ASSERT(ic_dropset_is_in_place(set));
     memset(result, 0, sizeof *result);
     result->internal_view = *view;
-    result->internal_seed = ic_residency_seed(view);
+    result->internal_view.internal_seed = ic_residency_seed(view);
     result->internal_set = set;
     result->internal_set_digest = set->digest;
     if (set->databases != 0 || set->table.count > IC_RESIDENCY_MAX_ENTRIES)
         return false;
     for (uint32_t i = 0; i < set->table.count; i++) {
-        uint32_t signature = ic_residency_signature(result->internal_seed,
+        uint32_t signature = ic_residency_signature(ic_residency_seed(view),
                                                     &set->entries[i].relation);
 
         ic_internal_residency_add_key(result, (uint16_t)(signature >> 16));
@@ -48,7 +48,7 @@ static bool ic_residency_is_current(const ic_residency_query *query)
     const ic_residency_header *header = ic_residency_header_of(view);
 
     return query->internal_set->digest == query->internal_set_digest &&
-           header->seed == query->internal_seed &&
+           header->seed == view->internal_seed &&
            header->shared.capacity == view->internal_buffers &&
            header->shared.magic ==
                ic_residency_magic(view->internal_summary != NULL);

@@ -40,7 +40,7 @@
  * Alternatives.  Choosing bits by the fingerprint alone saves the suffixes, but
  * in 40M buffers some 50 regions hold another relation with any given
  * fingerprint, and searching those dominates a drop: see the benchmark
- * residency/largest-pool.  Two bits for each slice and region, so that the
+ * residency/pool-size.  Two bits for each slice and region, so that the
  * tidier can mark one as doubtful, double what a scan reads.  Counting filters
  * need no tidier, but a reporter that dies between two counters leaves them
  * wrong for good.
