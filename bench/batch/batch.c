@@ -33,7 +33,6 @@ typedef struct batch_case {
     size_t commands; /* in a transaction */
     size_t length;   /* of a command */
     size_t distinct; /* relations in a command */
-    bool runs;       /* whether a command's end runs its messages */
 } batch_case;
 
 typedef struct tally {
@@ -68,8 +67,8 @@ static void tally_listed(void *context, const listed_message *message)
     heard->relations += message->relation;
 }
 
-static void transact_with_batch(workload *work, const batch_case shape,
-                                tally *heard)
+BENCH_INLINE void transact_with_batch(workload *work, const batch_case shape,
+                                      tally *heard, bench_watcher *watcher)
 {
     const uint32_t *relation = work->relations;
     const uint32_t *end = relation + work->total;
@@ -82,16 +81,16 @@ static void transact_with_batch(workload *work, const batch_case shape,
                                       .value = *relation++};
 
                 bench_require_ok(ic_batch_add(batch, message));
+                bench_lap(watcher);
             }
-            if (shape.runs)
-                ic_batch_run(batch, IC_BATCH_START, tally_message, heard);
+            ic_batch_run(batch, IC_BATCH_START, tally_message, heard);
         }
         ic_batch_clear(batch);
     }
 }
 
-static void transact_with_list(workload *work, const batch_case shape,
-                               tally *heard)
+BENCH_INLINE void transact_with_list(workload *work, const batch_case shape,
+                                     tally *heard, bench_watcher *watcher)
 {
     const uint32_t *relation = work->relations;
     const uint32_t *end = relation + work->total;
@@ -99,10 +98,10 @@ static void transact_with_list(workload *work, const batch_case shape,
 
     while (relation < end) {
         for (size_t command = 0; command < shape.commands; command++) {
-            for (size_t i = 0; i < shape.length; i++)
+            for (size_t i = 0; i < shape.length; i++) {
                 message_list_add(list, DATABASE, *relation++);
-            if (!shape.runs)
-                continue;
+                bench_lap(watcher);
+            }
             if (shape.contender == BEFORE)
                 message_list_run_all(list, tally_listed, heard);
             else
@@ -114,8 +113,8 @@ static void transact_with_list(workload *work, const batch_case shape,
 
 #ifdef BENCH_HAVE_KHASH
 /* The same list, with a set of the command's messages beside it. */
-static void transact_with_khash(workload *work, const batch_case shape,
-                                tally *heard)
+BENCH_INLINE void transact_with_khash(workload *work, const batch_case shape,
+                                      tally *heard, bench_watcher *watcher)
 {
     const uint32_t *relation = work->relations;
     const uint32_t *end = relation + work->total;
@@ -132,9 +131,9 @@ static void transact_with_khash(workload *work, const batch_case shape,
                     bench_die("out of memory");
                 if (added > 0)
                     message_list_append(list, DATABASE, *relation);
+                bench_lap(watcher);
             }
-            if (shape.runs)
-                message_list_run_command(list, tally_listed, heard);
+            message_list_run_command(list, tally_listed, heard);
             kh_clear(relations, work->sent);
         }
         message_list_clear(list);
@@ -142,18 +141,19 @@ static void transact_with_khash(workload *work, const batch_case shape,
 }
 #endif
 
-static tally transact(workload *work, batch_case shape)
+BENCH_INLINE tally transact(workload *work, bench_watcher *watcher)
 {
+    const batch_case shape = work->shape;
     tally heard = {0};
 
     if (shape.contender == INVALCORE)
-        transact_with_batch(work, shape, &heard);
+        transact_with_batch(work, shape, &heard, watcher);
 #ifdef BENCH_HAVE_KHASH
     else if (shape.contender == KHASH)
-        transact_with_khash(work, shape, &heard);
+        transact_with_khash(work, shape, &heard, watcher);
 #endif
     else
-        transact_with_list(work, shape, &heard);
+        transact_with_list(work, shape, &heard, watcher);
     return heard;
 }
 
@@ -202,11 +202,42 @@ static tally generate(workload *work)
     return expected;
 }
 
-static void run_transactions(bench_state *state, const void *argument)
+static void open_queue(workload *work)
 {
     static const ic_batch_kind relation_rules = {.wildcard =
                                                      IC_BATCH_SHARED_WILDCARD};
     ic_batch_options options = {.kinds = &relation_rules, .kind_count = 1};
+
+    if (work->shape.contender == INVALCORE)
+        bench_require_ok(ic_batch_create(&options, &work->batch));
+#ifdef BENCH_HAVE_KHASH
+    if (work->shape.contender == KHASH)
+        work->sent = kh_init(relations);
+#endif
+}
+
+static void close_queue(workload *work)
+{
+    ic_batch_destroy(work->batch);
+#ifdef BENCH_HAVE_KHASH
+    kh_destroy(relations, work->sent);
+#endif
+    free(work->list.messages);
+}
+
+/* `unopened` is a workload that has its messages, and no queue yet. */
+static void watch_transactions(bench_watcher *watcher, const void *unopened)
+{
+    workload work = *(const workload *)unopened;
+
+    open_queue(&work);
+    bench_lap(watcher);
+    transact(&work, watcher);
+    close_queue(&work);
+}
+
+static void run_transactions(bench_state *state, const void *argument)
+{
     batch_case shape = *(const batch_case *)argument;
     size_t messages = shape.commands * shape.length;
     workload work = {.shape = shape,
@@ -217,26 +248,18 @@ static void run_transactions(bench_state *state, const void *argument)
 
     work.relations = bench_allocate(work.total, sizeof *work.relations);
     expected = generate(&work);
-    bench_require_ok(ic_batch_create(&options, &work.batch));
-#ifdef BENCH_HAVE_KHASH
-    work.sent = kh_init(relations);
-#endif
+    bench_watch(state, watch_transactions, &work);
+    open_queue(&work);
 
-    /* An untimed pass gives the answer, and leaves both arrays grown. */
-    shape.runs = true;
-    heard = transact(&work, shape);
+    /* An untimed pass gives the answer, and leaves the arrays grown. */
+    heard = transact(&work, NULL);
     while (bench_next(state))
-        bench_keep(transact(&work, work.shape).calls);
+        bench_keep(transact(&work, NULL).calls);
 
     bench_operations(state, work.total);
     bench_expect(state, "messages run", heard.calls, expected.calls);
     bench_expect(state, "relations", heard.relations, expected.relations);
-    bench_counter(state, "calls", (double)heard.calls / (double)work.total);
-    ic_batch_destroy(work.batch);
-#ifdef BENCH_HAVE_KHASH
-    kh_destroy(relations, work.sent);
-#endif
-    free(work.list.messages);
+    close_queue(&work);
     free(work.relations);
 }
 
@@ -261,24 +284,15 @@ static void add_cell(const char *work, size_t n, batch_case shape)
 
 BENCH_SUITE(batch)
 {
-    static const size_t sizes[] = {4, 16, 100, 1000, 10000};
-    size_t count = bench_chosen_tier() == BENCH_SMOKE ? 2 : BENCH_LENGTH(sizes);
+    static const size_t sizes[] = {4, 100, 10000};
+    const batch_case commands = {.commands = 100,
+                                 .length = MESSAGES_PER_COMMAND,
+                                 .distinct = MESSAGES_PER_COMMAND};
 
-    for (size_t i = 0; i < count; i++) {
-        size_t n = sizes[i];
-
-        add_cell("collect", n,
-                 (batch_case){.commands = 1, .length = n, .distinct = n});
-        add_cell(
-            "collect-and-run", n,
-            (batch_case){
-                .commands = 1, .length = n, .distinct = n / 2, .runs = true});
-        if (n > 1000)
-            continue;
-        add_cell("commands", n,
-                 (batch_case){.commands = n,
-                              .length = MESSAGES_PER_COMMAND,
-                              .distinct = MESSAGES_PER_COMMAND,
-                              .runs = true});
-    }
+    for (size_t i = 0; i < BENCH_LENGTH(sizes); i++)
+        add_cell("collect-and-run", sizes[i],
+                 (batch_case){.commands = 1,
+                              .length = sizes[i],
+                              .distinct = sizes[i] / 2});
+    add_cell("commands", commands.commands, commands);
 }

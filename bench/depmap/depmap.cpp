@@ -35,13 +35,6 @@ class ours : public contender
             while (ic_depmap_take_stale(map, &owner))
                 drop(owner);
     }
-    void report(bench_state *state) const
-    {
-        ic_depmap_stats stats = ic_depmap_get_stats(map);
-
-        bench_counter(state, "bytes_per_entry",
-                      double(stats.bytes) / double(stats.edges));
-    }
 };
 
 /*

@@ -75,12 +75,24 @@ class population
             each = any_value();
         return list;
     }
-    template <class Index> void fill(Index &index) const
+    template <class Index>
+    void fill(Index &index, bench_watcher *watcher = nullptr) const
     {
-        for (size_t i = 0; i < owners; i++)
+        bench_lap(watcher);
+        for (size_t i = 0; i < owners; i++) {
             index.replace(owner(i), lists[i]);
+            bench_lap(watcher);
+        }
     }
 };
+
+template <class Index>
+void watch_growth(bench_watcher *watcher, const void *people)
+{
+    Index index;
+
+    static_cast<const population *>(people)->fill(index, watcher);
+}
 
 /* Destructive: sums the owners of the first few values. */
 template <class Index> uint64_t digest_of(Index &index)
@@ -109,6 +121,7 @@ template <class Index> void run_miss(bench_state *state, const void *argument)
             index.invalidate(value, [&](uint64_t) { dropped++; });
         bench_keep(reinterpret_cast<uintptr_t>(&index));
     }
+    bench_watch(state, watch_growth<Index>, &people);
     bench_operations(state, stream.size());
     bench_expect(state, "owners dropped", dropped, 0);
     bench_answer(state, digest_of(index));
@@ -119,7 +132,7 @@ template <class Index> void run_match(bench_state *state, const void *argument)
 {
     size_t n = *static_cast<const size_t *>(argument);
     population people(n);
-    std::vector<uint64_t> round(std::min<size_t>(n / 100, 100));
+    std::vector<uint64_t> round(n / 100);
     std::vector<uint64_t> dropped;
     Index index;
 
@@ -139,6 +152,7 @@ template <class Index> void run_match(bench_state *state, const void *argument)
             value = people.any_value();
         bench_resume(state);
     }
+    bench_watch(state, watch_growth<Index>, &people);
     bench_operations(state, round.size());
     bench_answer(state, digest_of(index));
 }
@@ -148,8 +162,7 @@ void run_replace(bench_state *state, const void *argument)
 {
     size_t n = *static_cast<const size_t *>(argument);
     population people(n);
-    std::vector<std::pair<uint64_t, dependencies>> stream(
-        std::max(n, stream_length));
+    std::vector<std::pair<uint64_t, dependencies>> stream(stream_length);
     Index index;
 
     people.fill(index);
@@ -160,33 +173,27 @@ void run_replace(bench_state *state, const void *argument)
     while (bench_next(state))
         for (const auto &[owner, list] : stream)
             index.replace(owner, list);
+    bench_watch(state, watch_growth<Index>, &people);
     bench_operations(state, stream.size());
-    index.report(state);
     bench_answer(state, digest_of(index));
 }
 
 /* What a contender need not say. */
 struct contender {
     static constexpr bool scans = false;
-
-    void report(bench_state *) const
-    {
-    }
 };
 
 template <class Index> void add_cases(const char *name)
 {
-    for (size_t n : {1000, 5000, 100000}) {
-        bench_add(run_miss<Index>, &n, sizeof n,
-                  "depmap/invalidate-miss/n:%zu/%s", n, name);
-        bench_add(run_match<Index>, &n, sizeof n,
-                  "depmap/invalidate-match/n:%zu/%s", n, name);
-        if (!Index::scans)
-            bench_add(run_replace<Index>, &n, sizeof n,
-                      "depmap/replace/n:%zu/%s", n, name);
-        if (bench_chosen_tier() == BENCH_SMOKE)
-            break;
-    }
+    const size_t n = 5000;
+
+    bench_add(run_miss<Index>, &n, sizeof n, "depmap/invalidate-miss/n:%zu/%s",
+              n, name);
+    bench_add(run_match<Index>, &n, sizeof n,
+              "depmap/invalidate-match/n:%zu/%s", n, name);
+    if (!Index::scans)
+        bench_add(run_replace<Index>, &n, sizeof n, "depmap/replace/n:%zu/%s",
+                  n, name);
 }
 
 } // namespace depmap_bench

@@ -1,5 +1,5 @@
 /*
- * depmap_peers.cpp - a many-to-many index from Boost and GLib.
+ * depmap_peers.cpp - a many-to-many index from Boost.
  *
  * Like the depmap, each merges repeats, keeps nothing for an unused value, and
  * writes each invalidated value into a ring for the sake of fills.
@@ -12,12 +12,7 @@
 #include <boost/multi_index/member.hpp>
 #include <boost/multi_index_container.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
-#endif
-#ifdef BENCH_HAVE_GLIB
-#include <glib.h>
-#endif
 
-#if defined(BENCH_HAVE_BOOST) || defined(BENCH_HAVE_GLIB)
 namespace
 {
 
@@ -40,8 +35,6 @@ class peer : public contender
                 use(*value);
     }
 };
-
-#ifdef BENCH_HAVE_BOOST
 
 /* Leaving a value searches its owners: quick for 20, but not for a million. */
 class flat_pair : public peer
@@ -130,101 +123,11 @@ class multi_index : public peer
     }
 };
 
-#endif
-#ifdef BENCH_HAVE_GLIB
-
-/* The flat pair's shape, with keys held directly in pointers. */
-class glib_pair : public peer
-{
-    GHashTable *values_of = table();
-    GHashTable *owners_of = table();
-
-    static GHashTable *table()
-    {
-        return g_hash_table_new_full(nullptr, nullptr, nullptr, [](void *list) {
-            g_ptr_array_unref(static_cast<GPtrArray *>(list));
-        });
-    }
-    static void *boxed(uint64_t key)
-    {
-        return GSIZE_TO_POINTER(key); // NOLINT(performance-no-int-to-ptr)
-    }
-    static GPtrArray *find(GHashTable *lists, void *key)
-    {
-        return static_cast<GPtrArray *>(g_hash_table_lookup(lists, key));
-    }
-    static GPtrArray *find_or_add(GHashTable *lists, void *key)
-    {
-        GPtrArray *list = find(lists, key);
-
-        if (list == nullptr) {
-            list = g_ptr_array_sized_new(values_per_owner);
-            g_hash_table_insert(lists, key, list);
-        }
-        return list;
-    }
-    void leave(void *owner, const GPtrArray *values, const GPtrArray *spared)
-    {
-        for (guint i = 0; i < values->len; i++) {
-            GPtrArray *owners = find(owners_of, values->pdata[i]);
-
-            if (owners == spared)
-                continue;
-            g_ptr_array_remove_fast(owners, owner);
-            if (owners->len == 0)
-                g_hash_table_remove(owners_of, values->pdata[i]);
-        }
-    }
-
-  public:
-    glib_pair() = default;
-    glib_pair(const glib_pair &) = delete;
-    ~glib_pair()
-    {
-        g_hash_table_unref(values_of);
-        g_hash_table_unref(owners_of);
-    }
-    void replace(uint64_t owner, const dependencies &values)
-    {
-        GPtrArray *own = find_or_add(values_of, boxed(owner));
-
-        leave(boxed(owner), own, nullptr);
-        g_ptr_array_set_size(own, 0);
-        distinct(values, [&](uint64_t value) {
-            g_ptr_array_add(own, boxed(value));
-            g_ptr_array_add(find_or_add(owners_of, boxed(value)), boxed(owner));
-        });
-    }
-    template <class Drop> void invalidate(uint64_t value, Drop drop)
-    {
-        const GPtrArray *owners = find(owners_of, boxed(value));
-
-        record(value);
-        if (owners == nullptr)
-            return;
-        for (guint i = 0; i < owners->len; i++) {
-            void *owner = owners->pdata[i];
-
-            leave(owner, find(values_of, owner), owners);
-            g_hash_table_remove(values_of, owner);
-            drop(GPOINTER_TO_SIZE(owner));
-        }
-        g_hash_table_remove(owners_of, boxed(value));
-    }
-};
-
-#endif
-
 } // namespace
 
 BENCH_SUITE(depmap_peers)
 {
-#ifdef BENCH_HAVE_BOOST
     add_cases<flat_pair>("boost-flat-pair");
     add_cases<multi_index>("boost-multi-index");
-#endif
-#ifdef BENCH_HAVE_GLIB
-    add_cases<glib_pair>("glib");
-#endif
 }
 #endif

@@ -4,6 +4,13 @@
 #include "dropset/baselines/buffer_pool.h"
 #include "harness/replay.h"
 
+typedef struct replay {
+    const buffers_trace *trace;
+    const buffer_contender *contender;
+    buffer_pool *pool;
+    buffer_drop *batch;
+} replay;
+
 static ic_buffer_tag tag_of(const trace_event *event)
 {
     return (ic_buffer_tag){
@@ -27,12 +34,18 @@ static void reset_pool(buffer_pool *pool, const buffers_trace *trace)
     pool->id_sum = 0;
 }
 
-static void replay_events(buffer_pool *pool, const buffers_trace *trace,
-                          buffer_dropper drop, buffer_drop *batch)
+BENCH_INLINE void replay_events(const replay *work, bench_watcher *watcher)
 {
+    const buffers_trace *trace = work->trace;
+    buffer_pool *pool = work->pool;
+    buffer_drop *batch = work->batch;
     size_t pending = 0;
     size_t replaced = 0;
 
+    /* Filling the pool is free for all, but its upkeep is ours to pay. */
+    if (pool->index != NULL)
+        buffer_index_fill(pool->index, pool);
+    bench_lap(watcher);
     for (size_t i = trace->preload; i < trace->count; i++) {
         const trace_event *event = &trace->events[i];
         ic_buffer_tag tag = tag_of(event);
@@ -43,7 +56,7 @@ static void replay_events(buffer_pool *pool, const buffers_trace *trace,
             if (pool->index != NULL)
                 ic_residency_report(pool->index, event->buffer, &tag.relation);
         } else if (event->verb == TRACE_COMMIT) {
-            drop(pool, batch, pending);
+            work->contender->drop(pool, batch, pending);
             pending = 0;
             if (pool->index != NULL)
                 ic_residency_tidy(pool->index, replaced);
@@ -51,7 +64,16 @@ static void replay_events(buffer_pool *pool, const buffers_trace *trace,
         } else {
             batch[pending++] = (buffer_drop){tag, event->verb == TRACE_DROP};
         }
+        bench_lap(watcher);
     }
+}
+
+static void watch_replay(bench_watcher *watcher, const void *argument)
+{
+    const replay *work = argument;
+
+    reset_pool(work->pool, work->trace);
+    replay_events(work, watcher);
 }
 
 static void run_trace(bench_state *state, const buffers_trace *trace,
@@ -60,6 +82,7 @@ static void run_trace(bench_state *state, const buffers_trace *trace,
     const buffer_contender *contender = argument;
     buffer_drop *batch = bench_allocate(trace->largest_batch, sizeof *batch);
     buffer_pool pool = {.count = trace->pool_size};
+    const replay work = {trace, contender, &pool, batch};
     buffers_answer answer = {0};
     void *index_storage = NULL;
     ic_residency index;
@@ -74,12 +97,14 @@ static void run_trace(bench_state *state, const buffers_trace *trace,
         bench_pause(state);
         reset_pool(&pool, trace);
         bench_resume(state);
-
-        /* Filling the pool is free for all, but its upkeep is ours to pay. */
-        if (pool.index != NULL)
-            buffer_index_fill(pool.index, &pool);
-        replay_events(&pool, trace, contender->drop, batch);
+        replay_events(&work, NULL);
     }
+    if (contender != &buffer_contender_before)
+        bench_watch(state, watch_replay, &work);
+    /* The index outlives the watch, and nothing else outlives a commit. */
+    bench_counter(
+        state, "bytes",
+        pool.index != NULL ? (double)ic_residency_get_stats(&index).bytes : 0);
     answer.dropped = pool.dropped;
     answer.id_sum = pool.id_sum;
     for (size_t id = 0; id < pool.count; id++)

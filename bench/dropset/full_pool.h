@@ -11,42 +11,25 @@
 #include "dropset/baselines/buffer_pool.h"
 #include "harness/bench.h"
 
-typedef enum pool_numbering {
-    NUMBERS_CONSECUTIVE,
-    NUMBERS_RANDOM,
-    NUMBERS_STRIDED /* multiples of 2^14, which allows 2^18 relations */
-} pool_numbering;
-
 typedef struct pool_shape {
     size_t buffers;
     size_t small_relations;
     size_t small_pages; /* each; they take turns among three forks */
     size_t other_pages; /* the most that another relation has */
     bool shuffled;      /* or else a relation's pages are neighbours */
-    pool_numbering numbering;
 } pool_shape;
 
 typedef struct pool_case {
     pool_shape shape;
     const buffer_contender *contender;
     size_t relations; /* in a batch */
-    bool truncates;   /* three forks to nothing, instead of a drop */
-    bool cold;        /* take turns among copies that far outgrow the caches */
-    bool cuts_tail;   /* eight pages off the first fork, instead of a drop */
-    bool turns_over;  /* see turnover.h; only for a contender with an index */
-    ic_residency_path path;
 } pool_case;
 
 /* 1M buffers (8 GB of pages), 10,000 relations of four; less when smoking. */
 pool_shape full_pool_usual_shape(bool shuffled);
 
-/* The fixture's descriptors. */
-const buffer_descriptor *full_pool_descriptors(const pool_shape *shape);
-
-/* A bench_case for a pool_case. An operation is one batch. */
-void full_pool_run(bench_state *state, const void *argument);
-
-/* Add CELL/n:N/CONTENDER for each contender up to a NULL. */
+/* Add CELL/n:N/CONTENDER for each contender up to a NULL. An operation is one
+ * batch. */
 void full_pool_add(pool_case work, const char *cell, size_t n,
                    const buffer_contender *const *contenders);
 

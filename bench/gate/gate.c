@@ -23,16 +23,10 @@ enum {
 
 #define LEASE_NS UINT64_C(60000000000)
 
-typedef enum policy {
-    UNGATED,
-    ALWAYS_GATED,
-    GATED_UNLESS_CHEAP
-} policy;
-
 typedef struct setting {
     size_t clients;
     uint64_t rows;
-    policy gating;
+    bool has_gate; /* which lets a cheap rebuild through */
 } setting;
 
 typedef struct server {
@@ -67,11 +61,9 @@ static ic_gate_answer ask(const server *shared)
     ic_gate_request request = {.key = KEY,
                                .now = bench_nanoseconds(),
                                .lease = LEASE_NS,
-                               .cheap = shared->chosen.gating ==
-                                            GATED_UNLESS_CHEAP &&
-                                        shared->chosen.rows == CHEAP_ROWS};
+                               .cheap = shared->chosen.rows == CHEAP_ROWS};
 
-    if (shared->chosen.gating == UNGATED)
+    if (!shared->chosen.has_gate)
         return (ic_gate_answer){.outcome = IC_GATE_BUILD_ALONE};
     return claim(shared->gate, &request);
 }
@@ -119,9 +111,7 @@ static void run_rebuild(bench_state *state, const void *argument)
 {
     server shared = {.chosen = *(const setting *)argument, .gate = make_gate()};
     const setting *chosen = &shared.chosen;
-    bool gated =
-        chosen->gating == ALWAYS_GATED ||
-        (chosen->gating == GATED_UNLESS_CHEAP && chosen->rows != CHEAP_ROWS);
+    bool gated = chosen->has_gate && chosen->rows != CHEAP_ROWS;
     crew *team = crew_start(chosen->clients, run_client, &shared);
     uint64_t passes = 0;
 
@@ -197,25 +187,21 @@ static void run_locked_looks(bench_state *state, const void *unused)
     pthread_mutexattr_destroy(&between_processes);
 }
 
-static void add_rebuild(setting chosen, const char *contender)
+static void add_rebuild(const char *cost, uint64_t rows, size_t clients)
 {
-    bench_add(run_rebuild, &chosen, sizeof chosen, "thread/rebuild/%s/n:%zu/%s",
-              chosen.rows == CHEAP_ROWS ? "cheap" : "costly", chosen.clients,
-              contender);
+    for (int has_gate = 0; has_gate <= 1; has_gate++)
+        bench_add(run_rebuild, &(setting){clients, rows, has_gate},
+                  sizeof(setting), "thread/rebuild/%s/n:%zu/%s", cost, clients,
+                  has_gate ? "invalcore" : "before");
 }
 
 BENCH_SUITE(gate)
 {
-    bench_tier tier = bench_chosen_tier();
-    size_t most = tier == BENCH_SMOKE ? 8 : MAX_CLIENTS;
+    size_t most = bench_chosen_tier() == BENCH_SMOKE ? 4 : MAX_CLIENTS;
 
-    for (size_t n = 1; n <= most; n *= tier == BENCH_FULL ? 4 : 8) {
-        add_rebuild((setting){n, COSTLY_ROWS, UNGATED}, "before");
-        add_rebuild((setting){n, COSTLY_ROWS, GATED_UNLESS_CHEAP}, "invalcore");
-        add_rebuild((setting){n, CHEAP_ROWS, UNGATED}, "before");
-        add_rebuild((setting){n, CHEAP_ROWS, ALWAYS_GATED}, "invalcore-gated");
-        add_rebuild((setting){n, CHEAP_ROWS, GATED_UNLESS_CHEAP}, "invalcore");
-    }
+    for (size_t n = 1; n <= most; n *= 4)
+        add_rebuild("costly", COSTLY_ROWS, n);
+    add_rebuild("cheap", CHEAP_ROWS, 16);
     bench_add(run_valid_claims, "", 0, "gate/valid-result/invalcore");
     bench_add(run_locked_looks, "", 0, "gate/valid-result/one-mutex");
 }

@@ -32,6 +32,7 @@ extern "C" {
 
 #define BENCH_PRINTF(format_at) \
     __attribute__((format(printf, format_at, (format_at) + 1)))
+#define BENCH_INLINE static inline __attribute__((always_inline))
 #define BENCH_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
 typedef struct bench_state bench_state;
@@ -86,6 +87,25 @@ void bench_operations(bench_state *state, uint64_t count);
 void bench_counter(bench_state *state, const char *name, double value);
 
 /*
+ * Report "bytes", the most memory that `work` holds from malloc, and
+ * "worst_ns", its slowest operation. It runs a few times, apart from the
+ * timing. It calls bench_lap once when it is set up, and then after each
+ * operation.
+ */
+typedef struct bench_watcher bench_watcher;
+typedef void (*bench_watched)(bench_watcher *watcher, const void *argument);
+
+void bench_watch(bench_state *state, bench_watched work, const void *argument);
+void bench_record_lap(bench_watcher *watcher);
+
+/* Compiles to nothing in a timed loop, where `watcher` is a constant NULL. */
+static inline void bench_lap(bench_watcher *watcher)
+{
+    if (watcher != NULL)
+        bench_record_lap(watcher);
+}
+
+/*
  * A digest of the work's results, which must not depend on the number of
  * iterations. The run fails if it differs within a cell, or if a case gives
  * neither this nor a bench_expect.
@@ -119,7 +139,7 @@ void *bench_fixture(void *(*build)(const void *argument),
                     void (*destroy)(void *fixture), const void *argument,
                     const char *key_format, ...);
 
-/* A monotonic clock, for cases that time single operations. */
+/* A monotonic clock. */
 uint64_t bench_nanoseconds(void);
 
 /* Make the compiler believe that `value` and all memory are read. */

@@ -41,6 +41,7 @@ struct Fixture {
 shim::Settings settings;
 std::set<std::string> case_names;
 std::map<std::string, Answer> answer_of_cell;
+std::map<std::string, shim::Footprint> footprint_of_case;
 std::list<Fixture> fixtures; // most recently used first
 bool failed = false;
 thread_local uint64_t steps;
@@ -187,6 +188,17 @@ void bench_operations(bench_state *state, uint64_t count)
 void bench_counter(bench_state *state, const char *name, double value)
 {
     state->google.counters[name] = value;
+}
+
+void bench_watch(bench_state *state, bench_watched work, const void *argument)
+{
+    const auto [known, is_new] = footprint_of_case.try_emplace(state->name);
+    shim::Footprint &footprint = known->second;
+
+    if (is_new)
+        footprint = shim::measure_footprint(work, argument);
+    bench_counter(state, "bytes", static_cast<double>(footprint.bytes));
+    bench_counter(state, "worst_ns", static_cast<double>(footprint.longest_ns));
 }
 
 void bench_answer(bench_state *state, uint64_t digest)

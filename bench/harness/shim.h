@@ -23,6 +23,13 @@ void add_cases(const Settings &chosen);
 // Whether any case that ran gave a wrong answer.
 bool any_case_failed();
 
+struct Footprint {
+    size_t bytes; // 0 without glibc
+    uint64_t longest_ns;
+};
+
+Footprint measure_footprint(bench_watched work, const void *argument);
+
 } // namespace shim
 
 #endif

@@ -21,9 +21,11 @@ static const bool queue_by_key = false;
 static int compare_sizes(const pairing_node *a, const pairing_node *b,
                          void *context)
 {
+    uint64_t left = ((const transaction *)a)->size;
+    uint64_t right = ((const transaction *)b)->size;
+
     (void)context;
-    return heap_compare(((const transaction *)a)->size,
-                        ((const transaction *)b)->size);
+    return (left > right) - (left < right);
 }
 
 static void queue_open(queue *q, const heap_setup *setup)
@@ -88,10 +90,8 @@ static void queue_grow(queue *q, uint64_t id, uint64_t bytes)
 
 BENCH_SUITE(heap_pairing)
 {
-    static const heap_contender contender = {.name = "postgres",
-                                             .works = HEAP_PEER_WORK |
-                                                      HEAP_THREAD | HEAP_WORST,
-                                             .minor = HEAP_DRAIN};
+    static const heap_contender contender = {
+        .name = "postgres", .works = HEAP_PEER_WORK | HEAP_THREAD};
 
     add_contender(&contender);
 }

@@ -1,18 +1,14 @@
-// heap_peers.cpp - the heap's peers from Boost, Abseil and libstdc++.
+// heap_peers.cpp - the heap's peers from Boost and libstdc++.
 #include <optional>
+#include <utility>
 #include <vector>
 
-#include "heap/baselines/pairing_heap.h"
 #include "heap/heap_cases.h"
 #include "heap/node_pool.hpp"
 
 #ifdef BENCH_HAVE_BOOST
 #include <boost/heap/d_ary_heap.hpp>
-#include <boost/heap/pairing_heap.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
-#endif
-#ifdef BENCH_HAVE_ABSL
-#include <absl/container/flat_hash_map.h>
 #endif
 #ifdef BENCH_HAVE_PB_DS
 #include <ext/pb_ds/priority_queue.hpp>
@@ -31,14 +27,18 @@ struct Smaller {
 // Each peer heap is wrapped in the same few operations on handles.
 
 #ifdef BENCH_HAVE_BOOST
-template <typename Heap> struct BoostHeap {
+template <unsigned arity> struct BoostHeap {
+    using Heap =
+        boost::heap::d_ary_heap<heap_item, boost::heap::arity<arity>,
+                                boost::heap::mutable_<true>,
+                                boost::heap::compare<Smaller>,
+                                boost::heap::allocator<NodePool<heap_item>>>;
     using Handle = typename Heap::handle_type;
     Heap heap;
 
     explicit BoostHeap(const heap_setup &setup)
     {
-        if constexpr (Heap::has_reserve)
-            heap.reserve(setup.reserve ? setup.items : 0);
+        heap.reserve(setup.reserve ? setup.items : 0);
     }
 
     Handle push(heap_item item)
@@ -73,17 +73,6 @@ template <typename Heap> struct BoostHeap {
         return priority;
     }
 };
-
-using Pooled = boost::heap::allocator<NodePool<heap_item>>;
-
-template <unsigned arity>
-using BoostDAry =
-    BoostHeap<boost::heap::d_ary_heap<heap_item, boost::heap::arity<arity>,
-                                      boost::heap::mutable_<true>,
-                                      boost::heap::compare<Smaller>, Pooled>>;
-using BoostPairing =
-    BoostHeap<boost::heap::pairing_heap<heap_item,
-                                        boost::heap::compare<Smaller>, Pooled>>;
 #endif
 
 #ifdef BENCH_HAVE_PB_DS
@@ -129,71 +118,6 @@ struct PbdsPairing {
     }
 };
 #endif
-
-// The stand-in for PostgreSQL's, with a pool of nodes for a map to point at.
-struct PostgresPairing {
-    struct Node : pairing_node {
-        heap_item item;
-    };
-    using Handle = Node *;
-    pairing_heap heap{compare, nullptr, nullptr};
-    std::vector<Node> pool;
-    size_t used = 0;
-    pairing_node *spare = nullptr;
-
-    explicit PostgresPairing(const heap_setup &setup) : pool(setup.items)
-    {
-    }
-
-    static int compare(const pairing_node *a, const pairing_node *b, void *)
-    {
-        return heap_compare(static_cast<const Node *>(a)->item.priority,
-                            static_cast<const Node *>(b)->item.priority);
-    }
-
-    heap_item recycle(Node *node)
-    {
-        node->right = spare;
-        spare = node;
-        return node->item;
-    }
-
-    Handle push(heap_item item)
-    {
-        Node *node = static_cast<Node *>(spare);
-
-        if (node != nullptr)
-            spare = node->right;
-        else
-            node = &pool[used++];
-        node->item = item;
-        pairing_heap_insert(&heap, node);
-        return node;
-    }
-
-    heap_item pop()
-    {
-        return recycle(static_cast<Node *>(pairing_heap_pop(&heap)));
-    }
-
-    void update(Handle node, uint64_t priority)
-    {
-        pairing_heap_remove(&heap, node);
-        node->item.priority = priority;
-        pairing_heap_insert(&heap, node);
-    }
-
-    void grow(Handle node, uint64_t bytes)
-    {
-        update(node, node->item.priority + bytes);
-    }
-
-    uint64_t remove(Handle node)
-    {
-        pairing_heap_remove(&heap, node);
-        return recycle(node).priority;
-    }
-};
 
 // A caller that keeps each item's handle in the item's own struct.
 template <typename Heap> struct ByHandle {
@@ -361,40 +285,34 @@ template <typename Caller> struct Workloads {
 #include "heap/heap_workloads.h"
 };
 
-// For heap_contender::minor.
-[[maybe_unused]] constexpr unsigned leading = 0;
-[[maybe_unused]] constexpr unsigned trailing = HEAP_MIX | HEAP_DRAIN;
-
 template <typename Caller>
-void add_peer(const char *name, unsigned minor, unsigned more_work = 0)
+void add_peer(const char *name, unsigned works = HEAP_PEER_WORK)
 {
-    static const heap_contender contender{name, HEAP_PEER_WORK | more_work,
-                                          minor, false, 0};
+    static const heap_contender contender{name, works, 0};
 
     Workloads<Caller>::add_contender(&contender);
 }
 
 } // namespace
 
+void heap_release_node_pools()
+{
+    for (auto release : std::exchange(node_pool_releases, {}))
+        release();
+}
+
 BENCH_SUITE(heap_peers)
 {
 #ifdef BENCH_HAVE_BOOST
     using boost::unordered_flat_map;
 
-    add_peer<ByHandle<BoostDAry<2>>>("boost-binary", trailing);
-    add_peer<ByHandle<BoostDAry<4>>>("boost-4ary", leading);
-    add_peer<ByHandle<BoostDAry<8>>>("boost-8ary", trailing);
-    add_peer<ByHandle<BoostPairing>>("boost-pairing", trailing);
-    add_peer<ByKey<BoostDAry<4>, unordered_flat_map>>("boost-map-4ary", leading,
-                                                      HEAP_WORST);
-    add_peer<ByKey<PostgresPairing, unordered_flat_map>>("boost-map-pairing",
-                                                         trailing);
-#endif
-#ifdef BENCH_HAVE_ABSL
-    add_peer<ByKey<PostgresPairing, absl::flat_hash_map>>("absl-map-pairing",
-                                                          trailing);
+    add_peer<ByHandle<BoostHeap<2>>>("boost-binary");
+    add_peer<ByHandle<BoostHeap<4>>>("boost-4ary");
+    add_peer<ByHandle<BoostHeap<8>>>("boost-8ary");
+    add_peer<ByKey<BoostHeap<4>, unordered_flat_map>>("boost-map-4ary",
+                                                      HEAP_MIX);
 #endif
 #ifdef BENCH_HAVE_PB_DS
-    add_peer<ByHandle<PbdsPairing>>("pbds-pairing", trailing);
+    add_peer<ByHandle<PbdsPairing>>("pbds-pairing");
 #endif
 }

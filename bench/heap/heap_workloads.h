@@ -9,26 +9,20 @@
  *
  *     void queue_open(queue *, const heap_setup *);
  *     void queue_close(queue *);
- *
- * For the traces, unless HEAP_WITHOUT_TRACES is defined:
- *
  *     void queue_grow(queue *, uint64_t id, uint64_t bytes);  (queued or not)
  *     uint64_t queue_end(queue *, uint64_t id);   (its priority; 0 if absent)
  *     heap_item queue_evict(queue *);
  *
- * For the rest, unless HEAP_TRACES_ONLY is defined. These need not remember
- * which items are queued. With HEAP_WITHOUT_MIX, there is no update;
- * otherwise they need queue_grow too.
+ * Unless HEAP_TRACES_ONLY is defined, also these, which need not remember which
+ * items are queued:
  *
  *     void queue_push(queue *, uint64_t id, uint64_t priority);
  *     void queue_update(queue *, uint64_t id, uint64_t priority);
  *     heap_item queue_pop(queue *);
  */
 
-#ifndef HEAP_WITHOUT_TRACES
-
 static heap_outcome replay_events(queue *q, const reorder_trace *trace,
-                                  uint32_t *evicted)
+                                  uint32_t *evicted, bench_watcher *watcher)
 {
     const reorder_event *end = trace->events + trace->count;
     const uint64_t limit = trace->limit;
@@ -38,6 +32,7 @@ static heap_outcome replay_events(queue *q, const reorder_trace *trace,
         const uint64_t id = queue_by_key ? event->xid : event->slot;
         const uint64_t bytes = event->bytes;
 
+        bench_lap(watcher);
         if (event->ends) {
             outcome.total -= queue_end(q, id);
             continue;
@@ -52,6 +47,7 @@ static heap_outcome replay_events(queue *q, const reorder_trace *trace,
             evicted[outcome.evictions++] = (uint32_t)largest.id;
         }
     }
+    bench_lap(watcher);
     return outcome;
 }
 
@@ -61,18 +57,30 @@ HEAP_TIMED_LOOP static heap_outcome replay_once(bench_state *state,
                                                 const reorder_trace *trace,
                                                 uint32_t *evicted)
 {
-    const heap_setup setup = {contender, trace->slots, false, trace->limit};
+    const heap_setup setup = {contender, trace->slots, false};
     heap_outcome outcome;
     queue q;
 
     bench_pause(state);
     queue_open(&q, &setup);
     bench_resume(state);
-    outcome = replay_events(&q, trace, evicted);
+    outcome = replay_events(&q, trace, evicted, NULL);
     bench_pause(state);
     queue_close(&q);
     bench_resume(state);
     return outcome;
+}
+
+static void watch_replay(bench_watcher *watcher, const void *argument)
+{
+    const heap_replay *replay = (const heap_replay *)argument;
+    const heap_setup setup = {replay->contender, replay->trace->slots, false};
+    queue q;
+
+    queue_open(&q, &setup);
+    replay_events(&q, replay->trace, replay->evicted, watcher);
+    queue_close(&q);
+    heap_release_node_pools();
 }
 
 static void run_replay(bench_state *state, const reorder_trace *trace,
@@ -81,8 +89,10 @@ static void run_replay(bench_state *state, const reorder_trace *trace,
     const heap_contender *contender = (const heap_contender *)argument;
     uint32_t *evicted =
         (uint32_t *)bench_allocate(trace->changes, sizeof *evicted);
+    const heap_replay replay = {contender, trace, evicted};
     size_t evictions = 0;
 
+    bench_watch(state, watch_replay, &replay);
     while (bench_next(state))
         evictions = replay_once(state, contender, trace, evicted).evictions;
     replay_check_reorder(state, trace,
@@ -105,23 +115,32 @@ static void run_thread(bench_state *state, const void *argument)
     free(evicted);
 }
 
-#endif
-
 #ifndef HEAP_TRACES_ONLY
 
-static heap_setup setup_for(const heap_case *chosen)
+/* Grow to n items, and pop: a pairing heap leaves its work until then. */
+static void watch_growth(bench_watcher *watcher, const void *argument)
 {
-    heap_setup setup = {chosen->contender, chosen->n, chosen->reserve, 0};
+    const heap_case *chosen = (const heap_case *)argument;
+    const heap_input *input = heap_get_input(chosen);
+    const heap_setup setup = {chosen->contender, chosen->n, false};
+    queue q;
 
-    return setup;
+    queue_open(&q, &setup);
+    bench_lap(watcher);
+    for (size_t i = 0; i < chosen->n; i++) {
+        queue_push(&q, input->items[i].id, input->items[i].priority);
+        bench_lap(watcher);
+    }
+    bench_keep(queue_pop(&q).id);
+    bench_lap(watcher);
+    queue_close(&q);
+    heap_release_node_pools();
 }
 
 static uint64_t digest_item(uint64_t digest, heap_item item)
 {
     return heap_digest(digest, item.id ^ item.priority);
 }
-
-#ifndef HEAP_WITHOUT_MIX
 
 /*
  * The classic hold model, plus an update: new priorities fall at random among
@@ -151,10 +170,11 @@ static void run_mix(bench_state *state, const void *argument)
 {
     const heap_case *chosen = (const heap_case *)argument;
     const heap_input *input = heap_get_input(chosen);
-    const heap_setup setup = setup_for(chosen);
+    const heap_setup setup = {chosen->contender, chosen->n, true};
     uint64_t last_popped = UINT64_MAX;
     queue q;
 
+    bench_watch(state, watch_growth, chosen);
     queue_open(&q, &setup);
     for (size_t i = 0; i < chosen->n; i++)
         queue_push(&q, input->items[i].id, input->items[i].priority);
@@ -166,62 +186,6 @@ static void run_mix(bench_state *state, const void *argument)
     bench_operations(state, 3 * input->step_count);
     queue_close(&q);
 }
-
-#define HEAP_RAISES_PER_POP 8
-
-/*
- * Each item is raised once, by up to a quarter of the range, and now and then
- * the largest starts afresh. A priority is its item's id modulo n, so none tie.
- */
-HEAP_TIMED_LOOP static uint64_t raise_once(queue *q, const heap_raises *raises,
-                                           uint64_t n)
-{
-    uint64_t digest = 0;
-
-    for (size_t i = 0; i < n; i++) {
-        queue_grow(q, raises->raised[i], raises->shuffled[i] / 4 * n);
-        if (i % HEAP_RAISES_PER_POP == 0) {
-            const heap_item largest = queue_pop(q);
-
-            queue_push(q, largest.id, n + largest.id);
-            digest = digest_item(digest, largest);
-        }
-    }
-    return digest;
-}
-
-/* Each iteration starts anew, so a lazy heap never pays for what it put off. */
-static void run_raise(bench_state *state, const void *argument)
-{
-    const heap_case *chosen = (const heap_case *)argument;
-    const heap_raises *raises = heap_get_raises(chosen);
-    const heap_setup setup = setup_for(chosen);
-    const uint64_t n = chosen->n;
-    uint64_t digest = 0;
-
-    while (bench_next(state)) {
-        heap_item largest;
-        queue q;
-
-        bench_pause(state);
-        queue_open(&q, &setup);
-        for (size_t i = 0; i < n; i++)
-            queue_push(&q, i, (raises->shuffled[i] + 1) * n + i);
-
-        /* A pairing heap's first pop does the work of its pushes. */
-        largest = queue_pop(&q);
-        queue_push(&q, largest.id, largest.priority);
-        bench_resume(state);
-        digest = raise_once(&q, raises, n);
-        bench_pause(state);
-        queue_close(&q);
-        bench_resume(state);
-    }
-    bench_operations(state, n + 2 * (n / HEAP_RAISES_PER_POP));
-    bench_answer(state, digest);
-}
-
-#endif
 
 HEAP_TIMED_LOOP static uint64_t drain_once(queue *q, const heap_input *input,
                                            size_t n)
@@ -242,10 +206,11 @@ static void run_drain(bench_state *state, const void *argument)
 {
     const heap_case *chosen = (const heap_case *)argument;
     const heap_input *input = heap_get_input(chosen);
-    const heap_setup setup = setup_for(chosen);
+    const heap_setup setup = {chosen->contender, chosen->n, true};
     uint64_t digest = 0;
     queue q;
 
+    bench_watch(state, watch_growth, chosen);
     queue_open(&q, &setup);
     while (bench_next(state))
         digest = drain_once(&q, input, chosen->n);
@@ -254,62 +219,15 @@ static void run_drain(bench_state *state, const void *argument)
     queue_close(&q);
 }
 
-/* Push n items and pop a few, reading the clock after each operation. */
-static void run_worst(bench_state *state, const void *argument)
-{
-    const heap_case *chosen = (const heap_case *)argument;
-    const heap_input *input = heap_get_input(chosen);
-    const heap_setup setup = setup_for(chosen);
-    const size_t operations = chosen->n + 100;
-    uint64_t least_worst = UINT64_MAX;
-    uint64_t digest = 0;
-
-    while (bench_next(state)) {
-        uint64_t worst = 0;
-        uint64_t before;
-        queue q;
-
-        queue_open(&q, &setup);
-        digest = 0;
-        before = bench_nanoseconds();
-        for (size_t i = 0; i < operations; i++) {
-            uint64_t after;
-
-            if (i < chosen->n)
-                queue_push(&q, input->items[i].id, input->items[i].priority);
-            else
-                digest = digest_item(digest, queue_pop(&q));
-            after = bench_nanoseconds();
-            worst = after - before > worst ? after - before : worst;
-            before = after;
-        }
-        queue_close(&q);
-
-        /* Our own stalls recur; those of the machine may not. */
-        least_worst = worst < least_worst ? worst : least_worst;
-    }
-    bench_operations(state, operations);
-    bench_counter(state, "worst_ns", (double)least_worst);
-    bench_answer(state, digest);
-}
-
 #endif
 
 static void add_contender(const heap_contender *contender)
 {
-    heap_runners runners = {NULL, NULL, NULL, NULL, NULL, NULL};
+    heap_runners runners = {run_replay, run_thread, NULL, NULL};
 
-#ifndef HEAP_WITHOUT_TRACES
-    runners.replay = run_replay;
-    runners.thread = run_thread;
-#endif
 #ifndef HEAP_TRACES_ONLY
-    runners.drain = run_drain;
-    runners.worst = run_worst;
-#ifndef HEAP_WITHOUT_MIX
     runners.mix = run_mix;
-    runners.raise = run_raise;
-#endif
+    runners.drain = run_drain;
 #endif
     heap_add_cases(contender, queue_by_key, runners);
 }

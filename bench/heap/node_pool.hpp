@@ -6,8 +6,11 @@
 #include <memory>
 #include <vector>
 
-// A free list for each type, over chunks that last as long as the program.
-// Arrays come from the usual allocator.
+// One for each pool that has memory. Call it only while no node is in use.
+inline std::vector<void (*)()> node_pool_releases;
+
+// A free list for each type, over chunks that outlast a queue. Arrays come from
+// the usual allocator.
 template <typename T> class NodePool
 {
   public:
@@ -58,7 +61,7 @@ template <typename T> class NodePool
     }
 
   private:
-    static constexpr size_t chunk_nodes = 4096;
+    static constexpr size_t chunk_nodes = 64;
     static inline std::vector<std::unique_ptr<char[]>> chunks;
     static inline void *spare = nullptr;
     static inline size_t carved = 0;
@@ -69,6 +72,8 @@ template <typename T> class NodePool
         static_assert(sizeof(T) >= sizeof spare);
         const size_t number = carved++;
 
+        if (chunks.empty())
+            node_pool_releases.push_back([] { chunks.clear(); });
         if (number / chunk_nodes == chunks.size())
             chunks.emplace_back(new char[chunk_nodes * sizeof(T)]);
         return reinterpret_cast<T *>(chunks[number / chunk_nodes].get()) +

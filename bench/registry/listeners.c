@@ -2,16 +2,14 @@
 
 #include <stdlib.h>
 
-#include "registry/baselines/catalog_caches.h"
 #include "harness/bench.h"
-#include "support/random.h"
 
 /* Real callbacks are different functions, which makes calls harder to guess. */
 #define FLAVOURS 3
 
-static const int usual_caches[USUAL_LISTENERS] = {47, 82, 38, 40, 3, 32, 30,
-                                                  38, 11, 9,  21, 9, 11, 21,
-                                                  82, 14, 19, 69, 7, 51, 38};
+static const int usual_caches[LISTENERS] = {47, 82, 38, 40, 3, 32, 30,
+                                            38, 11, 9,  21, 9, 11, 21,
+                                            82, 14, 19, 69, 7, 51, 38};
 
 static void listed_0(void *sum, int cache, uint32_t hash)
 {
@@ -47,26 +45,21 @@ static const cache_callback listed[FLAVOURS] = {listed_0, listed_1, listed_2};
 static const ic_registry_callback registered[FLAVOURS] = {
     registered_0, registered_1, registered_2};
 
-listeners *listeners_create(int count)
+listeners *listeners_create(void)
 {
     listeners *heard = bench_allocate(1, sizeof *heard);
     ic_registry_options options = {.bucket_count = SPARE_BUCKET + 1};
-    uint64_t seed = 1;
 
     bench_require_ok(ic_registry_create(&options, &heard->registry));
-    for (int i = 0; i < count; i++) {
-        int cache = i < USUAL_LISTENERS
-                        ? usual_caches[i]
-                        : (int)random_below(&seed, CATALOG_CACHE_COUNT);
+    for (int i = 0; i < LISTENERS; i++) {
+        int cache = usual_caches[i];
 
         callback_lists_register(&heard->lists, cache, listed[i % FLAVOURS],
                                 &heard->sums[i]);
         bench_require_ok(ic_registry_register(heard->registry, (uint32_t)cache,
                                               registered[i % FLAVOURS],
                                               &heard->sums[i], NULL));
-        heard->on_cache[cache]++;
     }
-    heard->count = count;
     return heard;
 }
 
@@ -80,7 +73,7 @@ uint64_t listeners_drain(listeners *heard)
 {
     uint64_t digest = 0;
 
-    for (int i = 0; i < heard->count; i++) {
+    for (int i = 0; i < LISTENERS; i++) {
         digest += heard->sums[i] * (uint64_t)(i + 1);
         heard->sums[i] = 0;
     }
@@ -91,7 +84,7 @@ uint64_t listeners_predict(const listeners *heard, int cache, uint32_t hash)
 {
     uint64_t digest = 0;
 
-    for (int i = 0; i < heard->count; i++)
+    for (int i = 0; i < LISTENERS; i++)
         if (heard->lists.slots[i].cache == cache)
             digest += ((uint64_t)hash + (uint64_t)(cache + i % FLAVOURS)) *
                       (uint64_t)(i + 1);

@@ -6,7 +6,7 @@
 #include "invalcore/registry.h"
 
 /* As many as a PostgreSQL 18 walsender has. */
-#define USUAL_LISTENERS 21
+#define LISTENERS 21
 
 /* The registry has one bucket beyond the caches', for other messages. */
 #define SPARE_BUCKET CALLBACK_LISTS_CACHES
@@ -14,13 +14,10 @@
 typedef struct listeners {
     callback_lists lists;
     ic_registry *registry;
-    int count;
-    int on_cache[CALLBACK_LISTS_CACHES];
-    uint64_t sums[CALLBACK_LISTS_SLOTS];
+    uint64_t sums[LISTENERS];
 } listeners;
 
-/* The usual ones on their usual caches, and any others at random. */
-listeners *listeners_create(int count);
+listeners *listeners_create(void);
 void listeners_destroy(listeners *heard);
 
 /* A digest of all that was heard since the last call. */

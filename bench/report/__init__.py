@@ -1,4 +1,4 @@
-"""Runs invalcore-bench, judges its results and presents them."""
+"""Runs invalcore-bench, and presents its results."""
 
 
 class ReportError(Exception):

@@ -8,14 +8,14 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from . import ReportError, machine, page, publish, summary
-from .headlines import Headlines, load_headlines
-from .results import STEPS, Json, load_run, natural_order, parse_run
+from . import ReportError, machine, peers, publish, threads
+from .contents import Contents, load_contents
+from .document import Block, Facts, Paragraph, as_html, as_text
+from .results import (STEPS, Json, Run, load_run, natural_order, parse_run,
+                      sweep_of)
 from .runner import Program, run_cells
-from .targets import Part, load_parts, unmatched
 
 ROOT = Path(__file__).resolve().parents[2]
-REORDER_TRACES = "replay/reorder-"
 EXIT_INTERRUPTED = 130
 MEMORY_UNITS = {"": 1, "B": 1, "kB": 2**10, "MB": 2**20, "GB": 2**30,
                 "TB": 2**40}
@@ -58,31 +58,27 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     return options
 
 
-def pick(word: str, parts: list[Part], cells: list[str]) -> set[str]:
+def pick(word: str, contents: Contents, cells: list[str]) -> set[str]:
     """The cells that one filter chooses."""
-    by_name = {part.name: part for part in parts}
+    sweeps = contents.sweeps_of(word)
     try:
-        picked = (by_name[word].select(cells) if word in by_name
-                  else {cell for cell in cells if re.match(word, cell)})
+        picked = {cell for cell in cells if (
+            sweep_of(cell) in sweeps if sweeps else re.match(word, cell))}
     except re.error as error:
         raise ReportError(f"'{word}' is not a regular expression: {error}") \
             from error
     if not picked:
         raise ReportError(f"'{word}' matches no cell; the parts are "
-                          + ", ".join(by_name))
+                          + ", ".join(contents.parts))
     return picked
 
 
-def measure(program: Program, parts: list[Part], headlines: Headlines,
-            filters: list[str]) -> Json:
+def measure(program: Program, contents: Contents, filters: list[str]) -> Json:
     cells = program.cells()
     own = set(cells) - set(replace(program, traces=()).cells())
-    chosen = own.union(*(pick(word, parts, cells) for word in filters))
-    if program.limit:  # the targets were set for the default
-        own.update(cell for cell in cells if cell.startswith(REORDER_TRACES))
-    plots = [*headlines.panels, *(p for part in parts for p in part.plots)]
-    counted = {cell for cell in cells for plot in plots
-               if plot.counter == STEPS and re.fullmatch(plot.cells, cell)}
+    chosen = own.union(*(pick(word, contents, cells) for word in filters))
+    counted = {cell for cell in cells for plot in contents.plots
+               if STEPS in plot.metrics and sweep_of(cell) == plot.cells}
     # The user's traces go first, so that a fault in one shows at once.
     document = run_cells(program, sorted(
         chosen if filters else cells,
@@ -93,26 +89,33 @@ def measure(program: Program, parts: list[Part], headlines: Headlines,
                *filters]
     document["context"].update(
         machine.survey(program.cases()), command=shlex.join(command),
-        complete=not filters, own_traces=sorted(own))
+        complete=not (filters or own or program.limit), own_traces=sorted(own))
     return document
 
 
-def stale_entries(path: Path, parts: list[Part], headlines: Headlines,
-                  publishing: bool) -> list[str]:
-    """Found before the run, so that a long one is not made in vain."""
-    full_cases = Program(path, "full").cases()
-    faults = [*unmatched(parts, Program(path, "default").cases(), full_cases),
-              *headlines.unmatched(full_cases)]
-    if faults and publishing:
-        raise ReportError("\n".join(faults))
-    return faults
+def check_contents(program: Path, contents: Contents) -> None:
+    for tier in ("default", "full"):
+        mismatches = contents.mismatches(Program(program, tier).cases())
+        if mismatches:
+            raise ReportError("\n".join(mismatches))
+
+
+def report(contents: Contents, run: Run, page: Path) -> None:
+    failures = ", ".join(run.context["failures"])
+    warnings: list[Block] = [
+        Paragraph(f"This run FAILED, in {failures}.")] if failures else []
+    facts = Facts(machine.describe(run.context))
+    answers = [*threads.answer(contents.threads, run),
+               *peers.answer(contents.rows, run)]
+    page.write_text(as_html([*warnings, facts, *answers,
+                             *peers.every_measurement(run)]), encoding="utf-8")
+    print(f"\n{as_text([facts, *answers])}\n\n"
+          f"Plots, and every measurement: {page}")
 
 
 def run_and_report(options: argparse.Namespace, root: Path) -> list[str]:
     """Returns the faults that make the run a failure."""
-    headlines = load_headlines(root / "bench" / "headlines.toml")
-    parts = headlines.arranged(load_parts(root / "bench"))
-    faults = []
+    contents = load_contents(root / "bench")
     if options.publish:
         publish.check_documents(root)
     if options.tier != "smoke":
@@ -124,24 +127,22 @@ def run_and_report(options: argparse.Namespace, root: Path) -> list[str]:
         program = Program(options.program, options.tier, tuple(options.trace),
                           options.limit)
         if not options.filters:
-            faults = stale_entries(program.path, parts, headlines,
-                                   options.publish)
-        document = measure(program, parts, headlines, options.filters)
+            # Before the run, so that a long one is not made in vain.
+            check_contents(options.program, contents)
+        document = measure(program, contents, options.filters)
         run = parse_run(document)
         if options.tier != "smoke":
             (options.output / "results.json").write_text(
                 json.dumps(document, indent=1), encoding="utf-8")
-    faults += [f"{cell} failed" for cell in run.context["failures"]]
+    faults = [f"{cell} failed" for cell in run.context["failures"]]
 
     if options.tier != "smoke":
-        report = options.output / "report.html"
-        report.write_text(page.render(parts, run, headlines), encoding="utf-8")
-        print(f"\n{summary.render(parts, run, headlines)}\nReport: {report}")
+        report(contents, run, options.output / "report.html")
     elif not faults:
-        cases = sum(len(c.measurements) for c in run.cells + run.own_traces)
+        cases = sum(len(cell.contenders) for cell in run.cells.values())
         print(f"All {cases} cases gave the right answer.")
     if options.publish and not faults:
-        publish.publish(root, parts, run, headlines)
+        publish.publish(root, contents, run)
         print("Published the figures in " + " and ".join(publish.DOCUMENTS))
     return faults
 

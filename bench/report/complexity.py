@@ -37,11 +37,18 @@ def misfit(law: Law, points: Points) -> float:
         math.log(a * row[0] + b * row[1]) ** 2 for row in rows)))
 
 
-def fit(sweep: Points) -> str | None:
-    """Name the law that fits (n, work) best, or else give the exponent."""
-    points = sorted((n, work) for n, work in sweep if n > 0 and work > 0)
-    if len({n for n, _ in points}) < FEWEST_POINTS:
-        return None
+def exponent(points: Points) -> str:
+    """The slope on a log-log plot."""
+    line = statistics.linear_regression(
+        [math.log(n) for n, _ in points], [math.log(w) for _, w in points])
+    return f"n^{line.slope:z.2f}"
+
+
+def fit(points: Points) -> str:
+    """Name the law that fits (n, work) best, or else give the exponent.
+
+    There are at least FEWEST_POINTS, in order, and all above 0.
+    """
     if points[-1][1] <= FLAT * points[(len(points) - 1) // 2][1]:
         return "O(1)"
     growth = points[-1][1] / points[0][1]
@@ -50,6 +57,4 @@ def fit(sweep: Points) -> str | None:
     least = min(misfits.values())
     if least <= WORST_MISFIT:
         return next(law for law in misfits if misfits[law] <= AS_GOOD * least)
-    line = statistics.linear_regression(
-        [math.log(n) for n, _ in points], [math.log(w) for _, w in points])
-    return f"n^{line.slope:.2f}"
+    return exponent(points)

@@ -6,8 +6,9 @@ import re
 from pathlib import Path
 
 from .results import Json
-from .runner import REPEATS, SECONDS_PER_REPEAT
-from .targets import PEER_LIBRARIES
+
+# By the first word of a contender's name.
+PEER_LIBRARIES = {"boost": "Boost", "pbds": "pb_ds", "khash": "khash"}
 
 
 def processor() -> str:
@@ -54,15 +55,13 @@ def describe(context: Json) -> dict[str, str]:
         "Caches": caches,
         "Memory": context.get("memory", ""),
         "System": context.get("system", ""),
-        "Compiler": context.get("compiler", ""),
-        "Flags": context.get("flags", ""),
+        "Compiler": " ".join(context[key] for key in ("compiler", "flags")
+                             if key in context),
         "Peers not installed": ", ".join(context.get("absent_peers", [])),
         "Date": context.get("date", "")[:10],
+        "Command": context.get("command", ""),
+        "Repeats": context.get("repeats", ""),
     }
-    if "command" in context:
-        facts["Command"] = context["command"]
-        facts["Repeats"] = (f"{REPEATS}, interleaved, each of at least "
-                            f"{SECONDS_PER_REPEAT * 1000:.0f} ms")
     if context.get("cpu_scaling_enabled"):
         facts["Warning"] = "frequency scaling was on, which adds noise"
     return {label: text for label, text in facts.items() if text}

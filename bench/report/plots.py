@@ -3,16 +3,14 @@
 import io
 import itertools
 import re
-from collections import defaultdict
-from dataclasses import dataclass, replace
 from typing import Any
 
 import matplotlib  # type: ignore
 from matplotlib import figure, ticker
 
 from . import complexity, units
-from .results import STEPS, TIME, Cell, Measurement, Run
-from .targets import Plot
+from .contents import Plot
+from .results import Measurement, Run
 
 PANEL_WIDTH = 5.2  # inches, as are the next three
 PANEL_HEIGHT = 2.9
@@ -29,94 +27,53 @@ STYLE = {
     "axes.spines.right": False,
     "axes.edgecolor": "#8c959f",
 }
-FIXED_COLOURS = {"invalcore": "#0550ae", "before": "#cf222e",
-                 "postgres": "#e16f24"}
-OUR_COLOURS = ["#1a9e5c", "#35a7e0", "#8250df", "#0f766e", "#7fa1f5"]
-OTHER_COLOURS = ["#6e7781", "#bf8700", "#bf3989", "#8c564b", "#24292f",
-                 "#9a9a1c", "#f08c8c"]
-MARKERS = "osD^vP<>X"
+OUR_COLOURS = ["#0550ae", "#1a9e5c", "#8250df"]
+OTHER_COLOURS = ["#cf222e", "#e16f24", "#6e7781"]
+MARKERS = "osD^v"
 
 Series = list[tuple[int, Measurement]]
 
 
-@dataclass(frozen=True)
-class Panel:
-    """One metric of one sweep, with a line for each contender."""
-
-    plot: Plot
-    title: str
-    metric: str
-    lines: dict[str, Series]
+def series_of(plot: Plot, run: Run, name: str, metric: str) -> Series:
+    """Leaves out 0, for which a logarithmic axis has no place."""
+    found = [(cell.size, cell.contenders[name])
+             for cell in run.sweep(plot.cells) if name in cell.contenders]
+    return [(n, m) for n, m in found
+            if metric in m.repeats and m.value(metric) > 0]
 
 
-def lines_of(cells: list[Cell], plot: Plot, metric: str) -> dict[str, Series]:
-    lines = defaultdict(list)
-    for cell in cells:
-        for m in cell.measurements:
-            if (cell.size and metric in m.repeats
-                    and re.fullmatch(plot.contenders, m.contender)):
-                lines[m.contender].append((cell.size, m))
-    # Slowest first, so that the legend reads in the order of the lines.
-    return dict(sorted(lines.items(), key=lambda line: (
-        line[1][-1][0], -line[1][-1][1].value(metric))))
-
-
-def panels_of(plot: Plot, run: Run) -> list[Panel]:
-    families = defaultdict(list)
-    for cell in run.matching(plot.cells):
-        families[cell.family].append(cell)
-    metrics = [TIME] if plot.counter is None else [plot.counter, TIME]
-    return [Panel(plot, family, metric, lines)
-            for family, cells in families.items() if len(cells) > 1
-            for metric in metrics if (lines := lines_of(cells, plot, metric))]
-
-
-def titled_panels(plots: list[Plot], run: Run) -> list[Panel]:
-    """Plots of one sweep each, with the title over the first panel."""
-    return [replace(panel, title="" if at else plot.title) for plot in plots
-            for at, panel in enumerate(panels_of(plot, run))]
-
-
-def styles_of(panels: list[Panel]) -> dict[str, dict[str, Any]]:
-    """A contender looks the same in every panel. Ours have solid lines."""
-    ours, others = itertools.cycle(OUR_COLOURS), itertools.cycle(OTHER_COLOURS)
-    names = sorted({name for panel in panels for name in panel.lines})
-    styles = {}
-    for name, marker in zip(names, itertools.cycle(MARKERS)):
-        is_ours = name.startswith("invalcore")
-        styles[name] = {
-            "color": FIXED_COLOURS.get(name) or next(ours if is_ours
-                                                     else others),
-            "linestyle": "-" if is_ours else "--",
-            "linewidth": 1.9 if is_ours else 1.2,
-            "marker": marker,
-            # Hollow and on top, so that lines which coincide both show.
-            "zorder": 2 if is_ours else 3,
-            "fillstyle": "full" if is_ours else "none",
-            "markersize": 3.5 if is_ours else 5.5}
-    return styles
-
-
-def legend_of(panel: Panel, name: str) -> str:
+def growth(plot: Plot, run: Run, name: str) -> str:
     """Only counted work is given a law: caches bend every curve of time."""
-    label = panel.plot.labels.get(name, name)
-    if panel.metric == TIME:
-        return label
-    points = [(n, m.value(panel.metric)) for n, m in panel.lines[name]]
-    law = (complexity.fit(points) if any(value for _, value in points)
-           else "none at all")
-    return f"{label}: {law}" if law else label
+    metric = plot.metrics[0]
+    points = [(n, m.value(metric))
+              for n, m in series_of(plot, run, name, metric)]
+    if len(points) < complexity.FEWEST_POINTS:
+        return ""
+    return (complexity.exponent(points) if units.is_duration(metric)
+            else complexity.fit(points))
+
+
+def styles_of(plot: Plot) -> dict[str, dict[str, Any]]:
+    """Ours are solid. The rest are hollow and on top, so that both show."""
+    ours, others = itertools.cycle(OUR_COLOURS), itertools.cycle(OTHER_COLOURS)
+    return {
+        name: {"color": next(others), "marker": marker, "linestyle": "--",
+               "linewidth": 1.2, "fillstyle": "none", "zorder": 3}
+        if at == 0 or name.startswith("postgres") else
+        {"color": next(ours), "marker": marker, "linewidth": 1.9,
+         "markersize": 3.5}
+        for at, (name, marker)
+        in enumerate(zip(plot.lines, itertools.cycle(MARKERS)))}
 
 
 def draw_line(axes: Any, label: str, series: Series, metric: str,
               style: dict[str, Any]) -> None:
-    # A logarithmic axis has no place for 0.
-    shown = [(n, m) for n, m in series if m.value(metric) > 0]
-    sizes = [n for n, _ in shown]
-    values = [m.value(metric) for _, m in shown]
-    axes.plot(sizes, values, label=label, **style)
-    axes.fill_between(sizes, [min(m.repeats[metric]) for _, m in shown],
-                      [max(m.repeats[metric]) for _, m in shown],
+    """The medians, in a band that spans the repeats."""
+    sizes = [n for n, _ in series]
+    axes.plot(sizes, [m.value(metric) for _, m in series], label=label,
+              **style)
+    axes.fill_between(sizes, [min(m.repeats[metric]) for _, m in series],
+                      [max(m.repeats[metric]) for _, m in series],
                       color=style["color"], alpha=0.13, linewidth=0)
 
 
@@ -134,37 +91,37 @@ def label_axis(axis: Any, metric: str | None) -> None:
     axis.set_major_formatter(lambda value, _: spell(float(value)))
 
 
-def draw_panel(axes: Any, panel: Panel,
-               styles: dict[str, dict[str, Any]]) -> None:
-    axes.set(xscale="log", yscale="log", xlabel=panel.plot.x)
-    for name, series in panel.lines.items():
-        draw_line(axes, legend_of(panel, name), series, panel.metric,
-                  styles[name])
-    measure = units.metric_name(panel.metric)
-    axes.set_ylabel(f"{measure} per {panel.plot.per}"
-                    if panel.metric in (TIME, STEPS) else measure)
-    axes.set_title(panel.title, loc="left", fontsize=10, fontweight="bold")
+def draw_panel(axes: Any, plot: Plot, metric: str, run: Run) -> None:
+    is_first = metric == plot.metrics[0]
+    axes.set(xscale="log", yscale="log", xlabel=plot.x,
+             ylabel=f"{units.metric_name(metric)} per {plot.per}")
+    for name, style in styles_of(plot).items():
+        law = growth(plot, run, name) if is_first else ""
+        draw_line(axes, plot.lines[name] + (law and f": {law}"),
+                  series_of(plot, run, name, metric), metric, style)
+    if is_first:
+        axes.set_title(plot.title, loc="left", fontsize=10, fontweight="bold")
     axes.grid(color="#e6e9ed", linewidth=0.7)
     axes.set_axisbelow(True)
     label_axis(axes.xaxis, None)
-    label_axis(axes.yaxis, panel.metric)
+    label_axis(axes.yaxis, metric)
     below = -(MARGINS["bottom"] - 0.1) / (
         PANEL_HEIGHT - MARGINS["top"] - MARGINS["bottom"])
     axes.legend(loc="upper left", bbox_to_anchor=(0, below), frameon=False,
                 fontsize=8.5, handlelength=2.6, labelspacing=0.4)
 
 
-def render(panels: list[Panel]) -> str:
-    """Lay the panels out in a grid, each with its legend beneath it."""
+def render(plots: list[Plot], run: Run) -> str:
+    """A grid with a panel for each metric, and a legend beneath each."""
+    panels = [(plot, metric) for plot in plots for metric in plot.metrics]
     columns = min(COLUMNS, len(panels))
     rows = -(-len(panels) // columns)
-    row_height = PANEL_HEIGHT + LEGEND_LINE * max(len(p.lines) for p in panels)
+    row_height = PANEL_HEIGHT + LEGEND_LINE * max(len(p.lines) for p in plots)
     width, height = columns * PANEL_WIDTH, rows * row_height
-    styles = styles_of(panels)
     output = io.StringIO()
     with matplotlib.rc_context(STYLE):
         sheet = figure.Figure(figsize=(width, height))
-        for at, panel in enumerate(panels):
+        for at, (plot, metric) in enumerate(panels):
             row, column = divmod(at, columns)
             draw_panel(sheet.add_axes((
                 (column * PANEL_WIDTH + MARGINS["left"]) / width,
@@ -172,7 +129,7 @@ def render(panels: list[Panel]) -> str:
                 / height,
                 (PANEL_WIDTH - MARGINS["left"] - MARGINS["right"]) / width,
                 (PANEL_HEIGHT - MARGINS["top"] - MARGINS["bottom"]) / height,
-            )), panel, styles)
+            )), plot, metric, run)
         sheet.savefig(output, format="svg", facecolor="white",
                       metadata={"Date": None, "Creator": None})
-    return output.getvalue()
+    return re.sub(r"\s+", " ", output.getvalue()).strip() + "\n"

@@ -14,6 +14,8 @@ Json = dict[str, Any]
 
 TIME = "time"
 STEPS = "steps"  # basic blocks, from the instrumented program
+BYTES = "bytes"
+PAUSE = "worst_ns"
 NANOSECONDS = {"ns": 1.0, "us": 1e3, "ms": 1e6, "s": 1e9}
 NOT_COUNTERS = {
     "family_index", "per_family_instance_index", "repetitions",
@@ -27,21 +29,16 @@ SIZE = re.compile(r"/n:(\d+)(?=/|$)")
 class Measurement:
     """One contender in one cell: each metric's value in each repeat."""
 
-    contender: str
     repeats: dict[str, list[float]]
 
     def value(self, metric: str = TIME) -> float:
         """The median. Time is in nanoseconds per operation."""
         return statistics.median(self.repeats[metric])
 
-    def spread(self, metric: str = TIME) -> float:
-        """Half the range of the repeats, as a share of their median."""
-        values, median = self.repeats[metric], self.value(metric)
-        return (max(values) - min(values)) / 2 / median if median else 0.0
-
-    @property
-    def counters(self) -> list[str]:
-        return sorted(set(self.repeats) - {TIME})
+    def spread(self) -> float:
+        """Half the range of the times, as a share of their median."""
+        times = self.repeats[TIME]
+        return (max(times) - min(times)) / 2 / self.value()
 
 
 @dataclass(frozen=True)
@@ -49,33 +46,27 @@ class Cell:
     """One piece of work, done by several contenders."""
 
     name: str
-    measurements: list[Measurement]
+    contenders: dict[str, Measurement]
 
     @property
-    def size(self) -> int | None:
+    def size(self) -> int:
         found = SIZE.search(self.name)
-        return int(found[1]) if found else None
-
-    @property
-    def family(self) -> str:
-        """What the cells of one sweep share: the name without the size."""
-        return SIZE.sub("", self.name)
-
-    def best(self, contenders: str, metric: str = TIME) -> Measurement | None:
-        """The lowest in `metric` of the contenders that match a regex."""
-        found = [m for m in self.measurements if metric in m.repeats
-                 and re.fullmatch(contenders, m.contender)]
-        return min(found, key=lambda m: m.value(metric)) if found else None
+        return int(found[1]) if found else 0
 
 
 @dataclass(frozen=True)
 class Run:
     context: Json
-    cells: list[Cell]
-    own_traces: list[Cell]  # from --trace or --limit; no target judges them
+    cells: dict[str, Cell]
 
-    def matching(self, cells: str) -> list[Cell]:
-        return [c for c in self.cells if re.fullmatch(cells, c.name)]
+    def sweep(self, name: str) -> list[Cell]:
+        """The cells NAME/n:N, from the smallest."""
+        return [c for c in self.cells.values() if sweep_of(c.name) == name]
+
+
+def sweep_of(name: str) -> str:
+    """A cell's or a case's name, without the size."""
+    return SIZE.sub("", name)
 
 
 def cell_of(case: str) -> str:
@@ -108,18 +99,16 @@ def parse_run(document: Json) -> Run:
             for metric, value in metrics_of(repeat).items():
                 case[metric].append(value)
 
-    by_cell = defaultdict(list)
+    cells: dict[str, Cell] = {}
     for name in sorted(cases, key=natural_order):
         cell, _, contender = name.rpartition("/")
-        by_cell[cell].append(Measurement(contender, dict(cases[name])))
-    cells = [Cell(name, found) for name, found in by_cell.items()]
+        cells.setdefault(cell, Cell(cell, {})).contenders[contender] = (
+            Measurement(dict(cases[name])))
 
     context = dict(document["context"])
     context["failures"] = sorted(
         {*context.get("failures", []), *map(cell_of, failed)})
-    own = context.get("own_traces", [])
-    return Run(context, [c for c in cells if c.name not in own],
-               [c for c in cells if c.name in own])
+    return Run(context, cells)
 
 
 def load_run(path: Path) -> Run:

@@ -11,41 +11,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import ReportError
-from .results import STEPS, Json, cell_of, parse_run
+from .results import STEPS, Json, cell_of
 
-REPEATS = 5
+REPEATS = {"smoke": 1, "default": 5, "full": 15}
 SECONDS_PER_REPEAT = 0.01
-TIMED_FLAGS = [f"--benchmark_repetitions={REPEATS}",
-               f"--benchmark_min_time={SECONDS_PER_REPEAT}",
-               "--benchmark_enable_random_interleaving=true"]
 ONCE_FLAGS = ["--benchmark_min_time=0"]
-
-# A machine whose speed changes mid-cell can give one contender a slow median
-# and another a fast one. So such cells are tried again, until the run is this
-# old.
-SECONDS_FOR_TRIES = {"smoke": 0, "default": 240, "full": 840}
-MOST_TRIES = 3
-CALM_SPREAD = 0.1
 
 STARTED = time.monotonic()
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """One try of one cell."""
+    """One run of one cell."""
 
     results: Json | None  # if it got as far as writing them
     fault: str | None
     seconds: float
-
-    @property
-    def spread(self) -> float:
-        """The widest of any contender. A fault outranks every sound try."""
-        if self.results is None or self.fault:
-            return -1.0
-        return max((measurement.spread()
-                    for cell in parse_run(self.results).cells
-                    for measurement in cell.measurements), default=0.0)
 
 
 @dataclass(frozen=True)
@@ -76,8 +57,10 @@ class Program:
         return list(dict.fromkeys(map(cell_of, self.cases())))
 
     def run_cell(self, cell: str) -> Outcome:
-        return self.run(cell,
-                        ONCE_FLAGS if self.tier == "smoke" else TIMED_FLAGS)
+        return self.run(cell, ONCE_FLAGS if self.tier == "smoke" else [
+            f"--benchmark_repetitions={REPEATS[self.tier]}",
+            f"--benchmark_min_time={SECONDS_PER_REPEAT}",
+            "--benchmark_enable_random_interleaving=true"])
 
     def count_steps(self, cell: str) -> Outcome:
         instrumented = self.path.with_name(f"{self.path.name}-steps")
@@ -116,9 +99,9 @@ def complaint(done: "subprocess.CompletedProcess[str]") -> str:
                                            f"invalcore-bench {ending}"]))
 
 
-def show_progress(stage: str, done: int, total: int, cell: str) -> None:
+def show_progress(done: int, total: int, cell: str) -> None:
     minutes, rest = divmod(int(time.monotonic() - STARTED), 60)
-    line = (f"[{stage}{done + 1:{len(str(total))}}/{total}] "
+    line = (f"[{done + 1:{len(str(total))}}/{total}] "
             f"{minutes}:{rest:02} {cell}")
     if sys.stderr.isatty():
         print(f"\x1b[K{line[:79]}", end="\r", file=sys.stderr, flush=True)
@@ -135,24 +118,6 @@ def finite(entry: Json) -> Json:
     """Drop what JSON cannot spell, such as the variation of a zero counter."""
     return {key: value for key, value in entry.items()
             if not isinstance(value, float) or math.isfinite(value)}
-
-
-def calm_down(program: Program, outcomes: dict[str, Outcome],
-              deadline: float) -> None:
-    """Try noisy cells again while time remains: traces, then the quickest.
-
-    The try with the least spread counts, whoever it favours; or any that
-    fails.
-    """
-    order = sorted(outcomes, key=lambda cell: (
-        not cell.startswith("replay/"), outcomes[cell].seconds))
-    for _ in range(MOST_TRIES - 1):
-        noisy = [cell for cell in order if outcomes[cell].spread > CALM_SPREAD]
-        for done, cell in enumerate(noisy):
-            if time.monotonic() + outcomes[cell].seconds < deadline:
-                show_progress("again ", done, len(noisy), cell)
-                outcomes[cell] = min(outcomes[cell], program.run_cell(cell),
-                                     key=lambda outcome: outcome.spread)
 
 
 def add_steps(timed: Outcome, counted: Outcome) -> Outcome:
@@ -182,18 +147,17 @@ def merged(outcomes: dict[str, Outcome]) -> Json:
 
 def run_cells(program: Program, cells: list[str], counted: set[str]) -> Json:
     """Time each cell, count the steps of some, and make one document."""
-    deadline = time.monotonic() + SECONDS_FOR_TRIES[program.tier]
     outcomes = {}
-    steps = {}
     for done, cell in enumerate(cells):
-        show_progress("", done, len(cells), cell)
-        outcomes[cell] = program.run_cell(cell)
-        if cell in counted and not outcomes[cell].fault:
-            steps[cell] = program.count_steps(cell)
-    calm_down(program, outcomes, deadline)
+        show_progress(done, len(cells), cell)
+        outcome = program.run_cell(cell)
+        if cell in counted and not outcome.fault:
+            outcome = add_steps(outcome, program.count_steps(cell))
+        outcomes[cell] = outcome
     clear_progress()
-    for cell, counts in steps.items():
-        outcomes[cell] = add_steps(outcomes[cell], counts)
     document = merged(outcomes)
-    document["context"]["tier"] = program.tier
+    document["context"].update(
+        tier=program.tier,
+        repeats=f"{REPEATS[program.tier]}, interleaved, each of at least "
+                f"{SECONDS_PER_REPEAT * 1000:.0f} ms")
     return document

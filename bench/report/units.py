@@ -1,9 +1,8 @@
 """Figures as people read them."""
 
-import math
 from decimal import ROUND_DOWN, Context
 
-from .results import TIME
+from .results import BYTES, TIME
 
 
 def number(value: float) -> str:
@@ -14,28 +13,26 @@ def number(value: float) -> str:
 
 
 def times(ratio: float) -> str:
-    """Rounded down, so that a miss never reads as its target."""
-    if math.isinf(ratio):
-        return "∞"
-    digits = Context(prec=3, rounding=ROUND_DOWN)
+    """Two digits, rounded down, so that a loss never reads as a tie."""
+    digits = Context(prec=2, rounding=ROUND_DOWN)
     return number(float(digits.create_decimal(repr(ratio)))) + "×"
 
 
+def scaled(value: float, units: tuple[str, ...]) -> str:
+    """In the first of `units`, each 1,000 times the last, that suits it."""
+    for unit in units[:-1]:
+        if value < 999.5:
+            return number(value) + unit
+        value /= 1000
+    return number(value) + units[-1]
+
+
 def duration(nanoseconds: float) -> str:
-    for unit in ("ns", "µs", "ms"):
-        if nanoseconds < 999.5:
-            return f"{number(nanoseconds)} {unit}"
-        nanoseconds /= 1000
-    return f"{number(nanoseconds)} s"
+    return scaled(nanoseconds, (" ns", " µs", " ms", " s"))
 
 
 def short_count(count: float) -> str:
-    """For an axis: 20k, 1M."""
-    for suffix in ("", "k", "M"):
-        if count < 999.5:
-            return number(count) + suffix
-        count /= 1000
-    return number(count) + "G"
+    return scaled(count, ("", "k", "M", "G"))
 
 
 def is_duration(metric: str) -> bool:
@@ -43,10 +40,10 @@ def is_duration(metric: str) -> bool:
 
 
 def quantity(value: float, metric: str) -> str:
+    if metric == BYTES:
+        return scaled(value, (" B", " kB", " MB", " GB"))
     return duration(value) if is_duration(metric) else number(value)
 
 
 def metric_name(metric: str) -> str:
-    if metric == "worst_ns":
-        return "worst operation"
-    return metric.removesuffix("_ns").replace("_", " ")
+    return metric.removesuffix("_ns").replace("_", " ").replace("cpu", "CPU")

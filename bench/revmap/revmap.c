@@ -11,21 +11,9 @@
 /* An iteration with matches invalidates one entry in this many. */
 #define VICTIM_SHARE 8
 
-typedef enum pattern {
-    CONSECUTIVE,
-    RANDOM,
-    STRIDED,
-    PATTERNS
-} pattern;
-
-static const char *const pattern_names[] = {"consecutive", "random", "strided"};
-
 typedef struct cell {
     const revmap_contender *contender;
-    pattern pattern;
     size_t n;
-    bool reserved;
-    bool times_refill;
 } cell;
 
 /* As in the traces, no two keys share a value. */
@@ -45,15 +33,10 @@ typedef struct filled_cache {
     void *cache;
 } filled_cache;
 
-/* Distinct for each `i`. Near-consecutive ones leave gaps, as OIDs do. */
-static uint64_t number(pattern pattern, uint64_t i)
+/* Random, and distinct for each `i`. */
+static uint64_t number(uint64_t i)
 {
-    uint64_t state = i;
-    uint64_t bits = random_next(&state);
-
-    if (pattern == CONSECUTIVE)
-        return 16384 + 3 * i + bits % 3;
-    return pattern == STRIDED ? i << 14 : bits;
+    return random_next(&i);
 }
 
 static uint64_t *numbers(size_t count)
@@ -76,8 +59,8 @@ static void *build_input(const void *argument)
     for (size_t i = 0; i < c->n; i++) {
         size_t place = random_below(&seed, i + 1);
 
-        in->keys[i] = number(c->pattern, i);
-        in->values[i] = number(c->pattern, c->n + i);
+        in->keys[i] = number(i);
+        in->values[i] = number(c->n + i);
         in->shuffled_keys[i] = in->shuffled_keys[place];
         in->shuffled_values[i] = in->shuffled_values[place];
         in->shuffled_keys[place] = in->keys[i];
@@ -93,7 +76,7 @@ static void *build_input(const void *argument)
         in->present_keys[i] = in->keys[chosen];
         in->present_sum += in->values[chosen];
         in->absent_values[i] =
-            number(c->pattern, 2 * c->n + random_below(&seed, in->queries));
+            number(2 * c->n + random_below(&seed, in->queries));
     }
     return in;
 }
@@ -113,8 +96,7 @@ static void destroy_input(void *fixture)
 
 static const input *input_of(const cell *c)
 {
-    return bench_fixture(build_input, destroy_input, c, "revmap/%d/%zu",
-                         (int)c->pattern, c->n);
+    return bench_fixture(build_input, destroy_input, c, "revmap/%zu", c->n);
 }
 
 static void *build_cache(const void *argument)
@@ -124,7 +106,7 @@ static void *build_cache(const void *argument)
     filled_cache *filled = bench_allocate(1, sizeof *filled);
 
     filled->contender = c->contender;
-    filled->cache = c->contender->create(0);
+    filled->cache = c->contender->create();
     c->contender->insert(filled->cache, in->keys, in->values, c->n);
     return filled;
 }
@@ -141,10 +123,24 @@ static void destroy_cache(void *fixture)
 static void *cache_of(const cell *c, const char *work)
 {
     filled_cache *filled =
-        bench_fixture(build_cache, destroy_cache, c, "revmap/%s/%d/%zu/%s",
-                      work, (int)c->pattern, c->n, c->contender->name);
+        bench_fixture(build_cache, destroy_cache, c, "revmap/%s/%zu/%s", work,
+                      c->n, c->contender->name);
 
     return filled->cache;
+}
+
+static void watch_growth(bench_watcher *watcher, const void *argument)
+{
+    const cell *c = argument;
+    const input *in = input_of(c);
+    void *cache = c->contender->create();
+
+    bench_lap(watcher);
+    for (size_t i = 0; i < c->n; i++) {
+        c->contender->insert(cache, &in->keys[i], &in->values[i], 1);
+        bench_lap(watcher);
+    }
+    c->contender->destroy(cache);
 }
 
 static void run_insert(bench_state *state, const void *argument)
@@ -152,21 +148,17 @@ static void run_insert(bench_state *state, const void *argument)
     const cell *c = argument;
     const input *in = input_of(c);
     uint64_t added = 0;
-    size_t bytes = 0;
 
     while (bench_next(state)) {
-        void *cache = c->contender->create(c->reserved ? c->n : 0);
+        void *cache = c->contender->create();
 
         added = c->contender->insert(cache, in->keys, in->values, c->n);
         bench_pause(state);
-        if (c->contender->bytes != NULL)
-            bytes = c->contender->bytes(cache);
         c->contender->destroy(cache);
         bench_resume(state);
     }
+    bench_watch(state, watch_growth, c);
     bench_operations(state, c->n);
-    if (bytes > 0)
-        bench_counter(state, "bytes_per_entry", (double)bytes / (double)c->n);
     bench_expect(state, "entries added", added, c->n);
 }
 
@@ -179,6 +171,7 @@ static void run_lookup(bench_state *state, const void *argument)
 
     while (bench_next(state))
         sum = c->contender->look_up(cache, in->present_keys, in->queries);
+    bench_watch(state, watch_growth, c);
     bench_operations(state, in->queries);
     bench_expect(state, "sum of values", sum, in->present_sum);
 }
@@ -193,6 +186,7 @@ static void run_invalidate_miss(bench_state *state, const void *argument)
     while (bench_next(state))
         removed +=
             c->contender->invalidate(cache, in->absent_values, in->queries);
+    bench_watch(state, watch_growth, c);
     bench_operations(state, in->queries);
     bench_expect(state, "entries removed", removed, 0);
 }
@@ -212,97 +206,36 @@ static void run_invalidate_match(bench_state *state, const void *argument)
 
         removed = c->contender->invalidate(cache, in->shuffled_values + first,
                                            victims);
-        if (!c->times_refill)
-            bench_pause(state);
+        bench_pause(state);
         c->contender->insert(cache, in->shuffled_keys + first,
                              in->shuffled_values + first, victims);
-        if (!c->times_refill)
-            bench_resume(state);
+        bench_resume(state);
     }
+    bench_watch(state, watch_growth, c);
     bench_operations(state, victims);
     bench_expect(state, "entries removed", removed, victims);
 }
 
-/* Of several iterations the calmest counts: the others were interrupted. */
-static void run_worst_insert(bench_state *state, const void *argument)
-{
-    const cell *c = argument;
-    const input *in = input_of(c);
-    uint64_t calmest = UINT64_MAX, added = 0;
-
-    while (bench_next(state)) {
-        void *cache = c->contender->create(c->reserved ? c->n : 0);
-        uint64_t then = bench_nanoseconds(), worst = 0;
-
-        added = 0;
-        for (size_t i = 0; i < c->n; i++) {
-            uint64_t now;
-
-            added +=
-                c->contender->insert(cache, &in->keys[i], &in->values[i], 1);
-            now = bench_nanoseconds();
-            if (now - then > worst)
-                worst = now - then;
-            then = now;
-        }
-        if (worst < calmest)
-            calmest = worst;
-        c->contender->destroy(cache);
-    }
-    bench_operations(state, c->n);
-    bench_counter(state, "worst_ns", (double)calmest);
-    bench_expect(state, "entries added", added, c->n);
-}
-
 static void add(bench_case run, const char *work, cell c)
 {
-    bench_add(run, &c, sizeof c, "revmap/%s/%s/n:%zu/%s", work,
-              pattern_names[c.pattern], c.n, c.contender->name);
-}
-
-/* By default a specialist runs only where it can be the fastest. */
-static void add_works(cell c)
-{
-    bench_tier tier = bench_chosen_tier();
-    revmap_role role = c.contender->role;
-    bool left_to_full = role == REVMAP_SPECIALIST && tier == BENCH_DEFAULT;
-    bool changes = !left_to_full || c.pattern == STRIDED;
-
-    if ((role == REVMAP_UNMIXED && c.pattern == STRIDED) ||
-        (role == REVMAP_OUTSIDER && tier == BENCH_DEFAULT && c.n > 100000))
-        return;
-    if (!left_to_full)
-        add(run_invalidate_miss, "invalidate-miss", c);
-    if (changes)
-        add(run_invalidate_match, "invalidate-match", c);
-    if (c.contender->look_up == NULL)
-        return;
-    add(run_lookup, "lookup", c);
-    if (changes)
-        add(run_insert, "insert", c);
-    if (c.pattern != RANDOM || role == REVMAP_SPECIALIST ||
-        role == REVMAP_OUTSIDER)
-        return;
-    if (c.n == 100000 || tier != BENCH_DEFAULT) {
-        c.times_refill = true;
-        add(run_invalidate_match, "invalidate-and-refill", c);
-        add(run_worst_insert, "worst-insert", c);
-        c.reserved = true;
-        add(run_worst_insert, "worst-insert-reserved", c);
-        add(run_insert, "insert-reserved", c);
-    }
+    bench_add(run, &c, sizeof c, "revmap/%s/random/n:%zu/%s", work, c.n,
+              c.contender->name);
 }
 
 void revmap_add_cases(const revmap_contender *contender)
 {
-    bench_tier tier = bench_chosen_tier();
-    size_t least = tier == BENCH_SMOKE ? 1000 : 10000;
-    size_t most = tier == BENCH_SMOKE ? 1000 : 1000000;
+    bool smoke = bench_chosen_tier() == BENCH_SMOKE;
+    cell c = {contender, smoke ? 1000 : 100000};
 
-    for (size_t n = least; n <= most; n *= 10) {
-        for (pattern p = 0; p < PATTERNS; p++) {
-            if (n < 1000000 || p == RANDOM)
-                add_works((cell){.contender = contender, .pattern = p, .n = n});
-        }
-    }
+    add(run_lookup, "lookup", c);
+    add(run_insert, "insert", c);
+    add(run_invalidate_miss, "invalidate-miss", c);
+    add(run_invalidate_match, "invalidate-match", c);
+    if (smoke)
+        return;
+
+    /* Beyond the processor's caches, these two have another winner. */
+    c.n = 1000000;
+    add(run_insert, "insert", c);
+    add(run_invalidate_miss, "invalidate-miss", c);
 }

@@ -14,21 +14,11 @@
 extern "C" {
 #endif
 
-/* Where a contender runs. */
-typedef enum revmap_role {
-    REVMAP_EVERYWHERE,
-    REVMAP_UNMIXED,    /* its hash is not meant for strided keys */
-    REVMAP_SPECIALIST, /* by default, only at lookups and with strided keys */
-    REVMAP_OUTSIDER    /* never the fastest: by default, only up to 100,000 */
-} revmap_role;
-
 typedef struct revmap_contender {
     const char *name;
-    revmap_role role;
 
-    void *(*create)(size_t reserved);
+    void *(*create)(void);
     void (*destroy)(void *cache);
-    size_t (*bytes)(const void *cache); /* as allocated; may be NULL */
 
     /* These return the entries added, the sum of values, the entries gone. */
     uint64_t (*insert)(void *cache, const uint64_t *keys,
@@ -37,7 +27,8 @@ typedef struct revmap_contender {
     uint64_t (*invalidate)(void *cache, const uint64_t *values, size_t count);
 
     /* Run a trace on a new cache. Leaves `callbacks` to the listeners. */
-    inval_answer (*replay)(const inval_trace *trace, ic_registry *listeners);
+    inval_answer (*replay)(const inval_trace *trace, ic_registry *listeners,
+                           bench_watcher *watcher);
 } revmap_contender;
 
 /* Add the revmap/ and the replay/ cases of a contender, which is static. */

@@ -11,97 +11,15 @@
 
 #include <memory>
 #include <utility>
-#include <vector>
 
 namespace revmap_peer
 {
-
-/* Held by all caches together; the cases that ask have only one. */
-inline size_t bytes_held;
-
-template <class T> struct counting_allocator {
-    using value_type = T;
-
-    counting_allocator() = default;
-    template <class U> counting_allocator(const counting_allocator<U> &)
-    {
-    }
-    T *allocate(size_t count)
-    {
-        bytes_held += count * sizeof(T[1]);
-        return std::allocator<T>().allocate(count);
-    }
-    void deallocate(T *block, size_t count)
-    {
-        bytes_held -= count * sizeof(T[1]);
-        std::allocator<T>().deallocate(block, count);
-    }
-    template <class U> bool operator==(const counting_allocator<U> &) const
-    {
-        return true;
-    }
-    template <class U> bool operator!=(const counting_allocator<U> &) const
-    {
-        return false;
-    }
-};
-
-/* Doubly linked, so that any entry could be removed or rebound in O(1). */
-struct node {
-    uint64_t key;
-    uint64_t value;
-    node *newer;
-    node *older;
-};
-
-/* Spares a malloc for each node. Free ones are linked through `older`. */
-template <class Node> class node_pool
-{
-    static constexpr size_t block_nodes = 1024;
-
-    std::vector<Node *> blocks;
-    Node *spare = nullptr;
-
-    __attribute__((noinline)) void add_block()
-    {
-        Node *block = counting_allocator<Node>().allocate(block_nodes);
-
-        blocks.push_back(block);
-        for (size_t i = block_nodes; i-- > 0;)
-            give_back(&block[i]);
-    }
-
-  public:
-    node_pool() = default;
-    node_pool(const node_pool &) = delete;
-    ~node_pool()
-    {
-        for (Node *block : blocks)
-            counting_allocator<Node>().deallocate(block, block_nodes);
-    }
-    void reserve(size_t count)
-    {
-        while (blocks.size() * block_nodes < count)
-            add_block();
-    }
-    Node *take()
-    {
-        if (spare == nullptr)
-            add_block();
-        return std::exchange(spare, spare->older);
-    }
-    void give_back(Node *unused)
-    {
-        unused->older = std::exchange(spare, unused);
-    }
-};
 
 /* The peers' interface, with negative entries kept as those of value 0. */
 template <class Cache> struct contender {
     Cache cache;
     bool has_negatives = false;
     uint64_t invalidations = 0;
-    size_t bytes_before = bytes_held;
 
     __attribute__((noinline)) size_t evict_negatives()
     {
@@ -114,21 +32,13 @@ template <class Cache> struct contender {
         return (has_negatives ? evict_negatives() : 0) + cache.evict(value);
     }
 
-    static void *create(size_t reserved)
+    static void *create()
     {
-        auto *self = new contender;
-
-        if (reserved > 0)
-            self->cache.reserve(reserved);
-        return self;
+        return new contender;
     }
     static void destroy(void *self)
     {
         delete static_cast<contender *>(self);
-    }
-    static size_t bytes(const void *self)
-    {
-        return bytes_held - static_cast<const contender *>(self)->bytes_before;
     }
     __attribute__((flatten)) static uint64_t insert(void *self,
                                                     const uint64_t *keys,
@@ -163,14 +73,16 @@ template <class Cache> struct contender {
             removed += static_cast<contender *>(self)->evict(values[i]);
         return removed;
     }
-    __attribute__((flatten)) static inval_answer
-    replay(const inval_trace *trace, ic_registry *listeners)
+    static inval_answer replay_events(const inval_trace *trace,
+                                      ic_registry *listeners,
+                                      bench_watcher *watcher)
     {
         const inval_event *end = trace->events + trace->count;
         auto self = std::make_unique<contender>();
         inval_answer answer = {};
 
         for (const inval_event *event = trace->events; event < end; event++) {
+            bench_lap(watcher);
             if (event->verb == TRACE_CATCACHE) {
                 revmap_dispatch(listeners, event);
             } else if (event->verb == TRACE_LOOKUP) {
@@ -188,23 +100,22 @@ template <class Cache> struct contender {
                 self = std::make_unique<contender>();
             }
         }
+        bench_lap(watcher);
         answer.live = answer.misses - answer.removed;
         return answer;
     }
+    __attribute__((flatten)) static inval_answer
+    replay(const inval_trace *trace, ic_registry *listeners,
+           bench_watcher *watcher)
+    {
+        return watcher != nullptr ? replay_events(trace, listeners, watcher)
+                                  : replay_events(trace, listeners, nullptr);
+    }
 
-    static void add(const char *name, revmap_role role,
-                    bool counts_bytes = true)
+    static void add(const char *name)
     {
         static const revmap_contender functions = {
-            name,
-            role,
-            create,
-            destroy,
-            counts_bytes ? bytes : nullptr,
-            insert,
-            look_up,
-            invalidate,
-            replay};
+            name, create, destroy, insert, look_up, invalidate, replay};
 
         revmap_add_cases(&functions);
         revmap_add_replays(&functions);

@@ -11,6 +11,9 @@
 /* Of these invalidations one matches an entry, which is then cached again. */
 #define ROUND 8
 
+/* Enough to average out the chance collisions in a hash table. */
+#define HASHED_ROUNDS 1024
+
 typedef struct cached_file {
     uint64_t key;
     uint32_t relation; /* 0 in a negative entry */
@@ -120,12 +123,6 @@ static uint32_t relation_for(uint64_t step, uint32_t n)
                                             : n + scattered / 2);
 }
 
-static void report_sweep(bench_state *state, uint64_t steps, uint64_t removed)
-{
-    bench_operations(state, ROUND);
-    bench_expect(state, "entries removed", removed, steps / ROUND);
-}
-
 static void run_scan_sweep(bench_state *state, const void *argument)
 {
     const sweep_cell *cell = argument;
@@ -142,7 +139,8 @@ static void run_scan_sweep(bench_state *state, const void *argument)
         } while (++step % ROUND != 0);
         cache_file(table, victim, victim);
     }
-    report_sweep(state, step, removed);
+    bench_operations(state, ROUND);
+    bench_expect(state, "entries removed", removed, step / ROUND);
     chained_table_destroy(table);
 }
 
@@ -156,15 +154,18 @@ static void run_revmap_sweep(bench_state *state, const void *argument)
     for (uint64_t relation = 1; relation <= cell->n; relation++)
         bench_require_ok(ic_revmap_insert(map, &relation, relation, NULL));
     while (bench_next(state)) {
-        uint64_t victim = relation_for(step, cell->n);
+        for (int round = 0; round < HASHED_ROUNDS; round++) {
+            uint64_t victim = relation_for(step, cell->n);
 
-        do {
-            removed +=
-                ic_revmap_evict(map, relation_for(step, cell->n), NULL, NULL);
-        } while (++step % ROUND != 0);
-        bench_require_ok(ic_revmap_insert(map, &victim, victim, NULL));
+            do {
+                removed += ic_revmap_evict(map, relation_for(step, cell->n),
+                                           NULL, NULL);
+            } while (++step % ROUND != 0);
+            bench_require_ok(ic_revmap_insert(map, &victim, victim, NULL));
+        }
     }
-    report_sweep(state, step, removed);
+    bench_operations(state, (uint64_t)HASHED_ROUNDS * ROUND);
+    bench_expect(state, "entries removed", removed, step / ROUND);
     ic_revmap_destroy(map);
 }
 

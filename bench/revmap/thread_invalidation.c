@@ -1,10 +1,10 @@
 /*
  * thread_invalidation.c - "Logical decoding CPU-bound w/ large number of
- * tables" (2017), one step at a time on one stream of messages.
+ * tables" (2017), on one stream of messages.
  *
- * A transaction creates a table in each command. Its decoder runs all of the
- * transaction's invalidations at every command, and then looks up the few
- * catalogs that it is reading in the relfilenumber map.
+ * A transaction creates a table in each command. At the end of each, its
+ * decoder runs invalidations, and then looks up the few catalogs that it is
+ * reading in the relfilenumber map.
  */
 #include <stdlib.h>
 
@@ -19,32 +19,23 @@
 #define CATALOGS 5
 #define FIRST_CATALOG 1247
 #define FIRST_TABLE 16384
-#define FIRST_IDLE_TABLE 1000000
 
 enum {
     CATCACHE,
     RELCACHE
 };
 
-/* Each step keeps those before it. */
-typedef enum step {
-    ORIGINAL,
-    INDEXED_CACHES,
-    SMALL_TABLE,
-    INDEXED_CALLBACKS,
-    REVERSE_MAP,
-    DEDUPLICATED,
-    EACH_ONCE,
-    STEP_COUNT
-} step;
+/* Each method keeps the improvements of those before it. */
+typedef enum method {
+    ORIGINAL,     /* all of the transaction's messages, at every command */
+    THREAD_FIXES, /* indexed caches and callbacks, and a smaller table */
+    OWN_MESSAGES, /* since 14, only the command's own messages */
+    LIBRARY,      /* batch, registry and revmap */
+    METHOD_COUNT
+} method;
 
-static const char *const step_names[STEP_COUNT] = {"before",
-                                                   "postgres-indexed-caches",
-                                                   "postgres-small-table",
-                                                   "postgres-indexed-callbacks",
-                                                   "invalcore-revmap",
-                                                   "invalcore-deduplicated",
-                                                   "invalcore"};
+static const char *const method_names[METHOD_COUNT] = {
+    "before", "postgres-indexed-callbacks", "postgres", "invalcore"};
 
 /*
  * The catalog rows that one command changes, by cache: pg_class, pg_type and
@@ -62,9 +53,8 @@ static const struct {
 #define COMMAND_LENGTH (ROW_MESSAGES + RELATION_MESSAGES)
 
 typedef struct thread_case {
-    step step;
+    method method;
     size_t commands;
-    size_t idle_tables; /* in the map, and never invalidated */
 } thread_case;
 
 typedef struct mapping {
@@ -121,22 +111,22 @@ static void scan_table(chained_table *table, uint32_t relation)
             chained_table_remove(table, &entry->file);
 }
 
-static void execute_in_postgres(decoder *d, const ic_message *message)
+static void execute_in_postgres(decoder *d, size_t first, size_t count)
 {
-    uint32_t value = (uint32_t)message->value;
+    for (size_t i = first; i < first + count; i++) {
+        const ic_message *message = &d->stream[i];
+        uint32_t value = (uint32_t)message->value;
 
-    if (message->kind == RELCACHE) {
-        scan_table(d->table, value);
-        return;
+        if (message->kind == RELCACHE) {
+            scan_table(d->table, value);
+        } else if (d->shape.method == ORIGINAL) {
+            catalog_caches_search(d->caches, message->id, value);
+            callback_lists_scan(&d->heard->lists, message->id, value);
+        } else {
+            catalog_caches_index(d->caches, message->id, value);
+            callback_lists_follow(&d->heard->lists, message->id, value);
+        }
     }
-    if (d->shape.step < INDEXED_CACHES)
-        catalog_caches_search(d->caches, message->id, value);
-    else
-        catalog_caches_index(d->caches, message->id, value);
-    if (d->shape.step < INDEXED_CALLBACKS)
-        callback_lists_scan(&d->heard->lists, message->id, value);
-    else
-        callback_lists_follow(&d->heard->lists, message->id, value);
 }
 
 static void evict(void *map, uint32_t bucket, const ic_message *message)
@@ -160,7 +150,7 @@ static void execute_in_invalcore(void *context, const ic_message *message)
 /* A relation's file has the relation's number. */
 static void look_up(decoder *d, uint64_t file)
 {
-    if (d->shape.step >= REVERSE_MAP) {
+    if (d->shape.method == LIBRARY) {
         if (ic_revmap_find(d->map, &file) != NULL)
             return;
         bench_require_ok(ic_revmap_insert(d->map, &file, file, NULL));
@@ -184,38 +174,32 @@ static void look_up_catalogs(decoder *d)
         look_up(d, FIRST_CATALOG + catalog);
 }
 
-static void collect(decoder *d, size_t first, size_t count)
-{
-    for (size_t i = first; i < first + count; i++)
-        bench_require_ok(ic_batch_add(d->batch, d->stream[i]));
-}
-
 static void execute_everything(decoder *d)
 {
-    size_t total = d->shape.commands * COMMAND_LENGTH;
-
-    if (d->shape.step >= DEDUPLICATED)
+    if (d->shape.method == LIBRARY)
         ic_batch_visit(d->batch, IC_BATCH_START, IC_BATCH_ALL,
                        execute_in_invalcore, d);
-    else if (d->shape.step == REVERSE_MAP)
-        for (size_t i = 0; i < total; i++)
-            execute_in_invalcore(d, &d->stream[i]);
     else
-        for (size_t i = 0; i < total; i++)
-            execute_in_postgres(d, &d->stream[i]);
+        execute_in_postgres(d, 0, d->shape.commands * COMMAND_LENGTH);
+}
+
+static void end_command(decoder *d, size_t first)
+{
+    if (d->shape.method == LIBRARY) {
+        for (size_t i = first; i < first + COMMAND_LENGTH; i++)
+            bench_require_ok(ic_batch_add(d->batch, d->stream[i]));
+        ic_batch_run(d->batch, IC_BATCH_START, execute_in_invalcore, d);
+    } else if (d->shape.method == OWN_MESSAGES) {
+        execute_in_postgres(d, first, COMMAND_LENGTH);
+    } else {
+        execute_everything(d);
+    }
 }
 
 static void decode(decoder *d)
 {
-    if (d->shape.step == DEDUPLICATED)
-        collect(d, 0, d->shape.commands * COMMAND_LENGTH);
     for (size_t command = 0; command < d->shape.commands; command++) {
-        if (d->shape.step == EACH_ONCE) {
-            collect(d, command * COMMAND_LENGTH, COMMAND_LENGTH);
-            ic_batch_run(d->batch, IC_BATCH_START, execute_in_invalcore, d);
-        } else {
-            execute_everything(d);
-        }
+        end_command(d, command * COMMAND_LENGTH);
         look_up_catalogs(d);
     }
     /* Every decoder runs them all once more at the commit. */
@@ -224,16 +208,12 @@ static void decode(decoder *d)
     ic_batch_clear(d->batch);
 }
 
-/* Whether the step merges the message at `position` into an earlier one. */
-static bool is_merged(const decoder *d, size_t position)
+/* Whether the message at `position` repeats one of the same command. */
+static bool is_repeat(const decoder *d, size_t position)
 {
     const ic_message *message = &d->stream[position];
     size_t earlier = position - position % COMMAND_LENGTH;
 
-    if (d->shape.step < DEDUPLICATED)
-        return false;
-    if (d->shape.step == DEDUPLICATED)
-        earlier = 0;
     for (; earlier < position; earlier++)
         if (d->stream[earlier].kind == message->kind &&
             d->stream[earlier].id == message->id &&
@@ -242,18 +222,19 @@ static bool is_merged(const decoder *d, size_t position)
     return false;
 }
 
-/* Work the outcome out from how often the step runs each message. */
+/* Work the outcome out from how often the method runs each message. */
 static outcome predict(const decoder *d)
 {
     size_t commands = d->shape.commands;
-    uint64_t runs = d->shape.step == EACH_ONCE ? 2 : commands + 1;
+    bool own_messages = d->shape.method >= OWN_MESSAGES;
+    uint64_t runs = own_messages ? 2 : commands + 1;
     uint64_t catalog_changes = 0;
     outcome expected = {0};
 
     for (size_t i = 0; i < commands * COMMAND_LENGTH; i++) {
         const ic_message *message = &d->stream[i];
 
-        if (is_merged(d, i))
+        if (d->shape.method == LIBRARY && is_repeat(d, i))
             continue;
         if (message->kind == RELCACHE) {
             catalog_changes += message->value == FIRST_CATALOG;
@@ -264,7 +245,7 @@ static outcome predict(const decoder *d)
             runs *
             listeners_predict(d->heard, message->id, (uint32_t)message->value);
     }
-    expected.misses = d->shape.step == EACH_ONCE ? catalog_changes + 1 : runs;
+    expected.misses = own_messages ? catalog_changes + 1 : runs;
     return expected;
 }
 
@@ -279,9 +260,9 @@ static decoder create_decoder(thread_case shape)
         .stream =
             bench_allocate(shape.commands * COMMAND_LENGTH, sizeof(ic_message)),
         .caches = catalog_caches_create(),
-        .heard = listeners_create(USUAL_LISTENERS),
+        .heard = listeners_create(),
         .table = chained_table_create(sizeof(uint64_t), sizeof(mapping),
-                                      shape.step < SMALL_TABLE ? 1024 : 64)};
+                                      shape.method == ORIGINAL ? 1024 : 64)};
     uint64_t seed = 4;
 
     if (d.table == NULL)
@@ -293,8 +274,6 @@ static decoder create_decoder(thread_case shape)
     for (size_t command = 0; command < shape.commands; command++)
         generate_command(&d.stream[command * COMMAND_LENGTH], command, &seed);
     look_up_catalogs(&d);
-    for (size_t table = 0; table < shape.idle_tables; table++)
-        look_up(&d, FIRST_IDLE_TABLE + table);
     d.misses = 0;
     return d;
 }
@@ -326,27 +305,15 @@ static void run_decoder(bench_state *state, const void *argument)
     destroy_decoder(&d);
 }
 
-static void add_cell(const char *sweep, size_t n, thread_case shape)
-{
-    for (; shape.step < STEP_COUNT; shape.step++)
-        bench_add(run_decoder, &shape, sizeof shape, "thread/%s/n:%zu/%s",
-                  sweep, n, step_names[shape.step]);
-}
-
 BENCH_SUITE(thread_invalidation)
 {
     static const size_t commands[] = {4, 16, 64, 128};
-    static const size_t tables[] = {100, 1000, 10000};
-    bench_tier tier = bench_chosen_tier();
+    size_t sizes =
+        bench_chosen_tier() == BENCH_SMOKE ? 2 : BENCH_LENGTH(commands);
 
-    for (size_t i = 0; i < BENCH_LENGTH(commands); i++)
-        if (tier != BENCH_SMOKE || i < 2)
-            add_cell("invalidation-steps", commands[i],
-                     (thread_case){.commands = commands[i]});
-    for (size_t i = 0; i < BENCH_LENGTH(tables); i++)
-        if (tier != BENCH_SMOKE || i < 2)
-            add_cell("invalidation-tables", tables[i],
-                     (thread_case){.step = INDEXED_CALLBACKS,
-                                   .commands = 4,
-                                   .idle_tables = tables[i]});
+    for (size_t i = 0; i < sizes; i++)
+        for (method m = 0; m < METHOD_COUNT; m++)
+            bench_add(run_decoder, &(thread_case){m, commands[i]},
+                      sizeof(thread_case), "thread/invalidation-steps/n:%zu/%s",
+                      commands[i], method_names[m]);
 }

@@ -35,7 +35,6 @@ typedef struct relation {
 
 typedef struct setting {
     void (*work)(relation *table, const struct setting *chosen);
-    bool beside_full_scan;
     size_t clients;
     ic_scanhint_mode mode;
 } setting;
@@ -101,8 +100,7 @@ static void search_early(relation *table, const setting *chosen)
         search_for_a_turn(table, client, chosen->mode, turn);
         if (client->found == SEARCHES)
             *client = clients[--active];
-        if (chosen->beside_full_scan)
-            keep_scanning(table, &full_scan, 1 + turn / chosen->clients);
+        keep_scanning(table, &full_scan, 1 + turn / chosen->clients);
     }
 }
 
@@ -200,16 +198,11 @@ static void add_cell(const char *name, setting chosen)
 
 BENCH_SUITE(scanhint)
 {
-    bench_tier tier = bench_chosen_tier();
-    size_t most = tier == BENCH_SMOKE ? 4 : MAX_CLIENTS;
+    size_t most = bench_chosen_tier() == BENCH_SMOKE ? 4 : MAX_CLIENTS;
 
-    for (size_t n = 1; n <= most; n *= 4) {
-        setting early = {.work = search_early, .clients = n};
-
-        add_cell("thread/early-exit-scans/quiet", early);
-        early.beside_full_scan = true;
-        add_cell("thread/early-exit-scans/busy", early);
-        add_cell("scanhint/full-scans",
-                 (setting){.work = scan_fully, .clients = n});
-    }
+    for (size_t n = 1; n <= most; n *= 4)
+        add_cell("thread/early-exit-scans/busy",
+                 (setting){.work = search_early, .clients = n});
+    add_cell("scanhint/full-scans",
+             (setting){.work = scan_fully, .clients = most});
 }

@@ -19,7 +19,6 @@ enum {
 
 typedef enum method {
     SPINLOCK,
-    ATOMIC,
     ATOMIC_INLINE,
     CACHED_ATOMIC,
     WATERMARK
@@ -49,7 +48,6 @@ typedef struct log_stream {
     pthread_cond_t advanced;
     uint64_t announced;
     uint64_t cpu_ns;
-    uint64_t shared_reads;
     uint64_t bytes_read;
 } log_stream;
 
@@ -57,7 +55,6 @@ typedef struct sender {
     log_stream *log;
     ic_watermark_reader reader;
     uint64_t cached;
-    uint64_t refreshes;
 } sender;
 
 static uint64_t thread_cpu_ns(void)
@@ -68,29 +65,17 @@ static uint64_t thread_cpu_ns(void)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-static ic_watermark_point counted_fetch(void *context)
-{
-    sender *self = context;
-
-    self->refreshes++;
-    return ic_watermark_read(self->log->watermark);
-}
-
 static inline bool is_flushed(sender *self, flush_position *flushed, method how,
                               uint64_t end)
 {
     switch (how) {
     case SPINLOCK:
         return end <= flush_position_read_locked(flushed);
-    case ATOMIC:
-        return end <= flush_position_read_atomic(flushed);
     case ATOMIC_INLINE:
         return end <= __atomic_load_n(&flushed->position, __ATOMIC_ACQUIRE);
     case CACHED_ATOMIC:
-        if (end > self->cached) {
-            self->refreshes++;
+        if (end > self->cached)
             self->cached = flush_position_read_atomic(flushed);
-        }
         return end <= self->cached;
     default:
         return ic_watermark_available(&self->reader, EPOCH, end) ==
@@ -107,8 +92,7 @@ static void sleep_until_flushed(log_stream *log, uint64_t end)
 }
 
 /* Inlined with `how` constant, so that each method has a loop of its own. */
-__attribute__((always_inline)) static inline uint64_t
-send_records(sender *self, method how, uint64_t end)
+BENCH_INLINE uint64_t send_records(sender *self, method how, uint64_t end)
 {
     log_stream *log = self->log;
     flush_position *flushed = log->flushed;
@@ -130,8 +114,6 @@ static uint64_t send_by_method(sender *self, uint64_t end)
     switch (self->log->chosen.how) {
     case SPINLOCK:
         return send_records(self, SPINLOCK, end);
-    case ATOMIC:
-        return send_records(self, ATOMIC, end);
     case ATOMIC_INLINE:
         return send_records(self, ATOMIC_INLINE, end);
     case CACHED_ATOMIC:
@@ -148,7 +130,7 @@ static void run_sender(void *context, crew *team)
     uint64_t end = 0;
     uint64_t cpu_ns = 0;
 
-    ic_watermark_follow_fetch(counted_fetch, &self, &self.reader);
+    ic_watermark_follow(log->watermark, &self.reader);
     while (crew_park(team)) {
         uint64_t start = thread_cpu_ns();
 
@@ -158,7 +140,6 @@ static void run_sender(void *context, crew *team)
 
     pthread_mutex_lock(&log->mutex);
     log->cpu_ns += cpu_ns;
-    log->shared_reads += self.refreshes;
     log->bytes_read += end;
     pthread_mutex_unlock(&log->mutex);
 }
@@ -226,10 +207,9 @@ static void run_followers(bench_state *state, const void *argument)
 
     bench_operations(state, per_pass);
     bench_counter(state, "reader_cpu_ns", (double)log.cpu_ns / records);
-    /* Counting the others' reads, one for each record, would slow them. */
-    if (log.chosen.how >= CACHED_ATOMIC)
-        bench_counter(state, "shared_reads_per_million",
-                      1e6 * (double)log.shared_reads / records);
+    bench_counter(
+        state, "bytes",
+        (double)(log.chosen.how == WATERMARK ? size : sizeof *log.flushed));
     bench_expect(state, "bytes read", log.bytes_read, end * log.chosen.readers);
     free(log.flushed);
     free(storage);
@@ -237,8 +217,8 @@ static void run_followers(bench_state *state, const void *argument)
 
 static void add_cell(workload load, size_t readers)
 {
-    static const char *const contenders[] = {
-        "before", "atomic", "atomic-inline", "postgres", "invalcore"};
+    static const char *const contenders[] = {"before", "atomic-inline",
+                                             "postgres", "invalcore"};
 
     for (method how = SPINLOCK; how <= WATERMARK; how++) {
         setting chosen = {load, readers, how};

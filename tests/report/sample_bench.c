@@ -3,10 +3,12 @@
  *
  * SAMPLE_FAULT, "answer" or "crash", spoils sample/sum/n:100/before.
  * SAMPLE_CLAIM adds replay contenders that give its numbers as their answer.
+ * SAMPLE_WATCH adds a case that has memory and pauses to find.
  */
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "harness/replay.h"
 
@@ -26,7 +28,6 @@ static void run_formula(bench_state *state, const void *argument)
     while (bench_next(state))
         bench_keep(n * (n + 1) / 2);
     bench_operations(state, 2);
-    bench_counter(state, "additions", 0);
     bench_answer(state, n * (n + 1) / 2);
 }
 
@@ -48,8 +49,39 @@ static void run_loop(bench_state *state, const void *argument)
             bench_keep(sum += i);
     }
     bench_operations(state, 2);
-    bench_counter(state, "additions", (double)n);
     bench_answer(state, sum + (n == 100 && fault_is("answer")));
+}
+
+/*
+ * Holds a block of 1 MB, and later a small one. Its slow set-up is no lap, and
+ * the longer of its two stalls happens once, as an interrupt would.
+ */
+static void hold_and_stall(bench_watcher *watcher, const void *unused)
+{
+    static const struct timespec brief = {.tv_nsec = 2000000};
+    static const struct timespec lengthy = {.tv_nsec = 300000000};
+    static int passes;
+    void *block = bench_allocate(1, 1000000);
+
+    (void)unused;
+    nanosleep(&lengthy, NULL);
+    bench_lap(watcher);
+    free(block);
+    nanosleep(&brief, NULL);
+    bench_lap(watcher);
+    block = bench_allocate(1, 1000);
+    if (++passes == 2)
+        nanosleep(&lengthy, NULL);
+    bench_lap(watcher);
+    free(block);
+}
+
+static void run_watched(bench_state *state, const void *unused)
+{
+    while (bench_next(state))
+        bench_keep(0);
+    bench_watch(state, hold_and_stall, unused);
+    bench_answer(state, 0);
 }
 
 /* Stands in for the timed loop, and returns how many numbers there are. */
@@ -107,6 +139,8 @@ BENCH_SUITE(sample)
                   (int)n);
         bench_add(run_loop, &n, sizeof n, "sample/sum/n:%d/before", (int)n);
     }
+    if (getenv("SAMPLE_WATCH") != NULL)
+        bench_add(run_watched, "", 0, "sample/watched/invalcore");
     if (getenv("SAMPLE_CLAIM") != NULL) {
         replay_add_reorder(claim_reorder, &by_xid, "invalcore");
         replay_add_reorder(claim_reorder, &by_slot, "by-slot");

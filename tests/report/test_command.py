@@ -12,40 +12,29 @@ from pathlib import Path
 from unittest import mock
 
 from report.command import ROOT, main
+from report.contents import load_contents
 from report.publish import BEGIN, END
 
-TARGETS = r"""
-[part]
+THREADS = """
+[[thread]]
+year = 1786
 title = "Sums"
-summary = "A formula against a loop."
-[[target]]
-title = "No additions"
-cells = 'sample/sum/n:\d+'
-metric = "additions"
-at_most = 0
-[[target]]
-title = "Hopeless"
-cells = 'sample/sum/n:10'
-against = "before"
-at_least = 1e9
-[[target]]
-title = "Absent peer"
-cells = 'sample/sum/n:10'
-against = "boost-.*"
-at_least = 1
-[[plot]]
+reported = "A pupil finished early."
+loop = "Adds."
+postgres = "Has no part in it."
+ours = "A formula."
+[[thread.plot]]
 title = "Summing"
-cells = 'sample/sum/n:\d+'
-counter = "additions"
+parts = ["sums"]
+cells = "sample/sum"
+x = "terms"
+per = "sum"
+metrics = ["steps", "time"]
+lines.before = "A loop"
+lines.invalcore = "The formula"
 """
-HEADLINES = r"""
-[traces]
-contenders = "invalcore"
-[[panel]]
-title = "Headline"
-cells = 'sample/sum/n:\d+'
-counter = "steps"
-labels.before = "A loop"
+PEERS = """
+sums = [{ work = "Ten terms", cell = "sample/sum/n:10", headline = "Few" }]
 """
 DOCUMENT = f"above\n{BEGIN}\nstale figures\n{END}\nbelow\n"
 
@@ -53,9 +42,8 @@ DOCUMENT = f"above\n{BEGIN}\nstale figures\n{END}\nbelow\n"
 class Command(unittest.TestCase):
     def setUp(self):
         self.root = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        self.enterContext(mock.patch("report.runner.MOST_TRIES", 1))
-        self.write("bench/sums/targets.toml", TARGETS)
-        self.write("bench/headlines.toml", HEADLINES)
+        self.write("bench/threads.toml", THREADS)
+        self.write("bench/peers.toml", PEERS)
         self.write("README.md", DOCUMENT)
         self.write("docs/benchmarks.md", DOCUMENT)
 
@@ -89,12 +77,13 @@ class Command(unittest.TestCase):
         self.assertEqual(actual, status, printed.getvalue())
         return printed.getvalue()
 
-    def test_a_missed_target_is_reported_and_does_not_fail(self):
+    def test_a_run_shows_progress_and_answers_both_questions(self):
         printed = self.run_report(0)
         self.assertRegex(printed, r"\[3/3\] .* sample/sum/n:1000\n")
-        self.assertRegex(printed, r"No additions +0 +≤ 0 +met\n")
-        self.assertRegex(printed, r"Hopeless .* MISSED\n")
-        self.assertRegex(printed, r"Absent peer .* not judged\n")
+        self.assertIn("Reported: A pupil finished early.", printed)
+        self.assertRegex(printed, r"A loop +O\(n\) .* 1×\n")
+        self.assertRegex(printed, r"The formula +O\(1\) .*×\n")
+        self.assertRegex(printed, r"\nsums\n +Ten terms .*s .*×\n")
         self.assertIn("Peers not installed: Boost", printed)
         self.assertTrue(printed.endswith(f"{self.root}/out/report.html\n"))
 
@@ -104,8 +93,7 @@ class Command(unittest.TestCase):
         self.assertEqual(len({r["family_index"] for r in repeats}), 3 * 2)
 
         page = self.read("out/report.html")
-        self.assertEqual({link[:5] for link in re.findall(
-            r'(?:src|href)="(#|[^"]*)', page)}, {"#", "data:"})
+        self.assertEqual(re.findall(r'(?:src|href)="(.{5})', page), ["data:"])
         self.assertIn(self.results()["context"]["compiler"], page)
 
         saved = self.write("saved.json", self.read("out/results.json"))
@@ -121,16 +109,18 @@ class Command(unittest.TestCase):
         # An addition takes one block or two, and the operations are two.
         self.assertTrue(500 <= steps["before"] <= 1010, steps)
 
-    def test_a_limit_reaches_the_traces_and_suspends_their_targets(self):
+    def test_memory_is_the_peak_and_a_pause_is_one_that_recurs(self):
+        self.run_report(0, "sample/watched", SAMPLE_WATCH="")
+        found = self.results()["benchmarks"][0]
+        self.assertTrue(2e6 <= found["worst_ns"] < 3e8, found)
+        self.assertLess(abs(found["bytes"] - 1e6), 1e4)
+
+    def test_a_limit_reaches_the_traces(self):
         trace = self.write("mine.trace", "change 7 65536\n")
         arguments = ["--trace", trace, "replay/mine"]
         self.run_report(0, *arguments, SAMPLE_CLAIM="")
         self.assertIn("eviction 1 is 0, not 65536", self.run_report(
             1, "--limit", "64kB", *arguments, SAMPLE_CLAIM=""))
-        self.run_report(0, "--limit=1TB", "replay/reorder-subxacts",
-                        SAMPLE_CLAIM="")
-        self.assertIn("replay/reorder-subxacts",
-                      self.results()["context"]["own_traces"])
         for limit in ("0", "-1", "1.5MB", "1mb", ""):
             self.assertIn("is not a size",
                           self.run_report(2, f"--limit={limit}"))
@@ -147,27 +137,19 @@ class Command(unittest.TestCase):
     def test_smoke_checks_answers_alone(self):
         printed = self.run_report(0, "--smoke")
         self.assertIn("All 6 cases gave the right answer", printed)
-        self.assertNotIn("MISSED", printed)
+        self.assertNotIn("×", printed)
         self.assertFalse((self.root / "out").exists())
         self.run_report(1, "--smoke", SAMPLE_FAULT="answer")
 
-    def test_a_target_must_match_a_cell_of_the_default_run(self):
-        self.write("bench/sums/targets.toml",
-                   TARGETS.replace("n:10'", "n:10000'"))
-        self.assertIn("'Hopeless' matches no case",
-                      self.run_report(1, "--smoke"))
-
-    def test_a_thread_must_name_contenders_that_exist(self):
-        self.write("bench/sums/targets.toml", TARGETS + """[[thread]]
-            thread = "T"
-            effect = "Renamed"
-            published = "2x"
-            cell = "sample/sum/n:10"
-            slow = "loop"
-            fast = "invalcore"
-            """)
-        self.assertIn("'Renamed' matches no case: sample/sum/n:10/loop",
-                      self.run_report(1, "--smoke"))
+    def test_all_that_is_shown_is_run_and_the_other_way_round(self):
+        self.assertIn("shows sample/watched",
+                      self.run_report(1, "--smoke", SAMPLE_WATCH=""))
+        self.write("bench/threads.toml", THREADS.replace(".before", ".loop"))
+        self.write("bench/peers.toml", PEERS.replace("n:10", "n:10000"))
+        printed = self.run_report(1)
+        self.assertIn("no case sample/sum/n:N/loop", printed)
+        self.assertIn("no case sample/sum/n:10000/invalcore", printed)
+        self.assertNotIn("[1/", printed)
 
     def test_filters(self):
         self.run_report(0, "sample/sum/n:10$", "s.*n:1000")
@@ -184,43 +166,45 @@ class Command(unittest.TestCase):
                                   SAMPLE_CLAIM="")
         self.assertEqual(self.cells_run(),
                          ["replay/my (1) <b>+[x]", "sample/sum/n:10"])
-        self.assertRegex(printed, r"\nmy \(1\) <b>\+\[x\] +invalcore ")
+        self.assertRegex(printed,
+                         r"Your traces\n +invalcore: my \(1\) <b>\+\[x\] ")
         self.assertIn("my (1) &lt;b&gt;", self.read("out/report.html"))
 
     def test_bad_files_get_a_message(self):
         empty = self.write("empty", "")
-        self.assertIn("empty:1: the trace is empty",
-                      self.run_report(1, "--trace", empty, SAMPLE_CLAIM=""))
+        self.assertIn("empty:1: the trace is empty", self.run_report(
+            1, "--trace", empty, "sums", SAMPLE_CLAIM=""))
         for text in ("", "[]", "{}"):
             saved = self.write("saved.json", text)
             self.assertIn("not the results of a benchmark run",
                           self.run_report(1, "--from", saved))
         self.assertIn("No such file", self.run_report(1, "--from", "absent"))
+        self.write("bench/peers.toml", PEERS.replace("headline", "title"))
+        self.assertRegex(self.run_report(1), "peers.toml: .*'title'")
 
     def test_publishing_rewrites_only_between_the_markers(self):
         self.run_report(0, "--full", "--publish")
-        names = ("README.md", "docs/benchmarks.md", "docs/benchmarks.svg")
+        names = ("README.md", "docs/benchmarks.md", "docs/thread-1786.svg")
         published = [self.read(name) for name in names]
         for text in published[:2]:
             self.assertTrue(text.startswith(f"above\n{BEGIN}\n"))
             self.assertTrue(text.endswith(f"\n{END}\nbelow\n"))
             self.assertNotIn("stale figures", text)
-        self.assertNotIn("targets met", published[0])
-        self.assertIn("1 of 3 targets met", published[1])
-        for text in ("Headline", "A loop: O(n)<", "invalcore: O(1)<"):
+        self.assertIn("|sums: Few|", published[0])
+        for text in ("|Ten terms|", "|A loop|O(n)|", "](thread-1786.svg)"):
+            self.assertIn(text, published[1])
+        for text in ("Summing", "A loop: O(n)<", "The formula: O(1)<"):
             self.assertIn(text, published[2])
         self.run_report(0, "--publish", "--from",
                         str(self.root / "out/results.json"))
         self.assertEqual([self.read(name) for name in names], published)
 
-    def test_a_saved_run_without_a_panel_is_not_published(self):
+    def test_a_saved_run_that_lacks_a_row_is_not_published(self):
         self.run_report(0, "--full")
-        for headlines in (HEADLINES.replace("sample/sum", "sample/other"),
-                          HEADLINES + "contenders = 'before'"):
-            self.write("bench/headlines.toml", headlines)
-            self.assertIn("'Headline' has no sweep", self.run_report(
-                1, "--publish", "--from", str(self.root / "out/results.json")))
-            self.assertEqual(self.read("README.md"), DOCUMENT)
+        self.write("bench/peers.toml", PEERS.replace("n:10", "n:20"))
+        self.assertIn("no case sample/sum/n:20", self.run_report(
+            1, "--publish", "--from", str(self.root / "out/results.json")))
+        self.assertEqual(self.read("README.md"), DOCUMENT)
 
     def test_only_a_whole_sound_run_is_published(self):
         saved = str(self.root / "out/results.json")
@@ -228,14 +212,10 @@ class Command(unittest.TestCase):
         self.run_report(2, "--publish", "--full", "sums")
         self.run_report(1, "--publish", "--full", SAMPLE_FAULT="answer")
         self.run_report(1, "--publish", "--from", saved)
-        self.run_report(0, "--full", "sample/sum/n:100?$")
-        self.assertIn("no filter",
-                      self.run_report(1, "--publish", "--from", saved))
-        self.write("bench/headlines.toml",
-                   HEADLINES + "labels.renamed = 'Ours'")
-        printed = self.run_report(1, "--publish", "--full")
-        self.assertIn("'Headline' matches no case", printed)
-        self.assertNotIn("[1/", printed)
+        for narrowing in ("sample/sum/n:100?$", "--limit=1"):
+            self.run_report(0, "--full", narrowing)
+            self.assertIn("no filter",
+                          self.run_report(1, "--publish", "--from", saved))
         self.write("docs/benchmarks.md", f"{END}\n{BEGIN}\n")
         self.assertIn("must have one",
                       self.run_report(1, "--publish", "--full"))
@@ -246,11 +226,8 @@ class Project(unittest.TestCase):
     def test_help_names_every_option_and_part(self):
         text = subprocess.check_output([ROOT / "bench" / "run", "--help"],
                                        text=True, cwd="/")
-        source = (ROOT / "bench" / "report" / "command.py").read_text()
-        options = set(re.findall(r'add_argument\("(--\w+)', source))
-        parts = [path.parent.name
-                 for path in ROOT.glob("bench/*/targets.toml")]
-        for word in [*(options - {"--program"}), "--smoke", "--full", *parts]:
+        options = "--smoke --full --trace --limit --output --from --publish"
+        for word in [*options.split(), *load_contents(ROOT / "bench").parts]:
             self.assertIn(word, text)
 
 

@@ -12,8 +12,7 @@
 
 typedef struct buffer_descriptor {
     ic_buffer_tag tag;
-    bool pinned; /* never replaced */
-    char other_state[63 - sizeof(ic_buffer_tag)];
+    char other_state[64 - sizeof(ic_buffer_tag)];
 } buffer_descriptor;
 
 typedef struct buffer_pool {

@@ -7,10 +7,6 @@
 #ifndef BENCH_PAIRING_HEAP_H
 #define BENCH_PAIRING_HEAP_H
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 typedef struct pairing_node {
     struct pairing_node *child; /* the first of them */
     struct pairing_node *right;
@@ -32,9 +28,5 @@ void pairing_heap_remove(pairing_heap *heap, pairing_node *node);
 
 /* The heap must not be empty. */
 pairing_node *pairing_heap_pop(pairing_heap *heap);
-
-#ifdef __cplusplus
-}
-#endif
 
 #endif
