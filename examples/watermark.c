@@ -47,7 +47,6 @@ int main(void)
     if (status == IC_OK) {
         uint64_t sent;
 
-        ic_watermark_refresh(&reader);
         send_flushed(&reader, 1, 800);
         sent = send_flushed(&reader, 2, 800);
         if (ic_watermark_caught_up(&reader, 2, sent) == IC_WATERMARK_NO)

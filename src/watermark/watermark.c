@@ -9,7 +9,9 @@
  * together, so a writer that dies has switched wholly or not at all.  A read
  * tries again only if a switch completed meanwhile.  Within an epoch the
  * position only rises, so a reader's copy is a lower bound and can answer
- * "yes".
+ * "yes".  A switch is announced before it happens, so a reader that finds no
+ * new announcement still has the current epoch.  If the writer then dies,
+ * queries take the slow path until the next switch.
  *
  * Alternatives.  With a plain seqlock or a spinlock, a writer that dies halfway
  * blocks every reader.  Packing epoch and position into one word would take
@@ -43,6 +45,7 @@ ic_status ic_watermark_init(void *storage, size_t size,
         options = &defaults;
 
     watermark = storage;
+    watermark->announced = 0;
     ic_init64(&watermark->switches, 0);
     for (size_t i = 0; i < 2; i++) {
         ic_init64(&watermark->sides[i].epoch, options->epoch);
@@ -79,6 +82,16 @@ ic_status ic_watermark_advance(ic_watermark *watermark, uint64_t epoch,
     }
 }
 
+/* A plain word, since the inline queries cannot read a host's ic_atomic64. */
+static void ic_watermark_announce(ic_watermark *watermark, uint32_t switches)
+{
+#if IC_GNU_C
+    __atomic_store_n(&watermark->announced, switches, __ATOMIC_RELAXED);
+#else
+    *(volatile uint32_t *)&watermark->announced = switches;
+#endif
+}
+
 ic_status ic_watermark_switch(ic_watermark *watermark, uint64_t epoch,
                               uint64_t position)
 {
@@ -87,23 +100,33 @@ ic_status ic_watermark_switch(ic_watermark *watermark, uint64_t epoch,
 
     if (epoch <= ic_load64(&watermark->sides[switches % 2].epoch))
         return IC_STALE;
+    ic_watermark_announce(watermark, (uint32_t)switches + 1);
     ic_store64(&spare->epoch, epoch);
     ic_store64(&spare->position, position);
     ic_store64(&watermark->switches, switches + 1);
     return IC_OK;
 }
 
-ic_watermark_point ic_watermark_read(const ic_watermark *watermark)
+/* Returns the number of switches that led to `point`. */
+static uint64_t ic_watermark_read_point(const ic_watermark *watermark,
+                                        ic_watermark_point *point)
 {
-    ic_watermark_point point;
     uint64_t switches;
 
     /* After one switch, the next may be overwriting the side being read. */
     do {
         switches = ic_load64(&watermark->switches);
-        point.epoch = ic_load64(&watermark->sides[switches % 2].epoch);
-        point.position = ic_load64(&watermark->sides[switches % 2].position);
+        point->epoch = ic_load64(&watermark->sides[switches % 2].epoch);
+        point->position = ic_load64(&watermark->sides[switches % 2].position);
     } while (ic_load64(&watermark->switches) != switches);
+    return switches;
+}
+
+ic_watermark_point ic_watermark_read(const ic_watermark *watermark)
+{
+    ic_watermark_point point;
+
+    ic_watermark_read_point(watermark, &point);
     return point;
 }
 
@@ -119,26 +142,32 @@ const char *ic_watermark_check(const ic_watermark *watermark)
 void ic_watermark_follow(const ic_watermark *watermark,
                          ic_watermark_reader *result)
 {
-    *result = (ic_watermark_reader){.internal_watermark = watermark};
+    *result = (ic_watermark_reader){.internal_announced = &watermark->announced,
+                                    .internal_watermark = watermark};
     ic_watermark_refresh(result);
 }
 
 void ic_watermark_follow_fetch(ic_watermark_fetch fetch, void *context,
                                ic_watermark_reader *result)
 {
+    static const uint32_t never_announced = 0;
+
     IC_ASSERT(fetch != NULL);
-    *result = (ic_watermark_reader){.internal_fetch = fetch,
+    *result = (ic_watermark_reader){.internal_announced = &never_announced,
+                                    .internal_fetch = fetch,
                                     .internal_context = context};
     ic_watermark_refresh(result);
 }
 
 ic_watermark_point ic_watermark_refresh(ic_watermark_reader *reader)
 {
-    ic_watermark_point point =
-        reader->internal_watermark != NULL
-            ? ic_watermark_read(reader->internal_watermark)
-            : reader->internal_fetch(reader->internal_context);
+    ic_watermark_point point;
 
+    if (reader->internal_watermark != NULL)
+        reader->internal_switches = (uint32_t)ic_watermark_read_point(
+            reader->internal_watermark, &point);
+    else
+        point = reader->internal_fetch(reader->internal_context);
     IC_ASSERT(point.epoch >= reader->internal_copy.epoch);
     reader->internal_copy = point;
     return point;

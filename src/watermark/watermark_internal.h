@@ -6,7 +6,7 @@
 
 #include "../base/shared_storage.h"
 
-#define IC_WATERMARK_MAGIC IC_SHARED_MAGIC('w', 2)
+#define IC_WATERMARK_MAGIC IC_SHARED_MAGIC('w', 3)
 
 typedef struct ic_watermark_side {
     ic_atomic64 epoch;
@@ -15,6 +15,8 @@ typedef struct ic_watermark_side {
 
 struct ic_watermark {
     ic_shared_header header;
+    uint32_t announced; /* the switches begun, which every query reads */
+    char to_the_next_cache_line[60];
     ic_atomic64 switches; /* its lowest bit selects the side in use */
     ic_watermark_side sides[2];
 };

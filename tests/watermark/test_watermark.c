@@ -67,6 +67,24 @@ static void a_timeline_switch_lowers_a_cached_position(void **state)
                      IC_WATERMARK_ENDED);
 }
 
+static void a_switch_needs_no_refresh(void **state)
+{
+    ic_watermark *watermark = make(1, 1000);
+    ic_watermark_reader one, other;
+
+    (void)state;
+    ic_watermark_follow(watermark, &one);
+    ic_watermark_follow(watermark, &other);
+    assert_ok(ic_watermark_switch(watermark, 2, 800));
+    assert_int_equal(ic_watermark_available(&one, 1, 900), IC_WATERMARK_ENDED);
+    assert_int_equal(ic_watermark_caught_up(&other, 1, 900),
+                     IC_WATERMARK_ENDED);
+
+    /* From then on the new copy answers, though shared memory has changed. */
+    ic_store64(&watermark->sides[1].position, 0);
+    assert_int_equal(ic_watermark_available(&one, 2, 800), IC_WATERMARK_YES);
+}
+
 static void check_names_damage(void **state)
 {
     ic_watermark *watermark = make(1, 0);
@@ -112,6 +130,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(by_default_it_starts_at_zero),
         cmocka_unit_test(a_timeline_switch_lowers_a_cached_position),
+        cmocka_unit_test(a_switch_needs_no_refresh),
         cmocka_unit_test(check_names_damage),
         cmocka_unit_test(a_fetched_epoch_must_not_fall),
         cmocka_unit_test(agrees_with_the_model),

@@ -83,6 +83,7 @@ static void die_while_switching(model *m)
 {
     uint64_t spare = (ic_load64(&m->watermark->switches) + 1) % 2;
 
+    m->watermark->announced = (uint32_t)ic_load64(&m->watermark->switches) + 1;
     ic_store64(&m->watermark->sides[spare].epoch, m->truth.epoch + 1);
     ic_store64(&m->watermark->sides[spare].position, choose_u64(m->source));
 }
@@ -123,7 +124,8 @@ static void query(model *m, size_t reader)
         &m->readers[reader], asked.epoch, asked.position);
     if (refreshes)
         m->copies[reader] = m->truth;
-    REQUIRE(answer == judge(m->copies[reader], asked, caught_up));
+    REQUIRE(answer == judge(reader == DIRECT ? m->truth : m->copies[reader],
+                            asked, caught_up));
     REQUIRE(m->fetches == fetches + (refreshes && reader == FETCHING));
 }
 
