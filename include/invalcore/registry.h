@@ -202,12 +202,10 @@ IC_API void ic_registry_reset_range(ic_registry *registry, uint32_t first,
 
 /**
  * Finish every pass that a longjmp cut short, the latest first. It costs what
- * they would have. From within a callback it finishes the passes under way too,
- * up to one that a call around it has taken over in that way already.
+ * they would have. From within a callback it finishes the passes under way too.
  *
- * Nesting is judged by stack depth. So a pass that was resumed from deeper than
- * its dispatch, and cut short again, waits for a call that is no deeper than
- * that resumption, such as one from the function that caught the jump.
+ * To bound the stack, a pass is resumed at most 16 times from deeper than the
+ * call before. After that it waits for a call that is no deeper than the last.
  */
 IC_API void ic_registry_resume(ic_registry *registry);
 

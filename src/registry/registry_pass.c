@@ -9,11 +9,13 @@
  * around the present call, but a frame address can vouch for the first: a pass
  * whose frame is no higher than the present call's has been unwound. Stacks are
  * taken to grow downwards. A call that is told to resume takes over a doubtful
- * pass too, but only once, or each callback of it could nest one level more.
+ * pass too, but not without limit, or each callback could nest one level more.
  */
 #include "registry_internal.h"
 
 #include "../base/stack.h"
+
+#define IC_REGISTRY_MOST_TAKEOVERS 16
 
 /* The first callback from `position` on that a reset reaches. */
 static const ic_registry_entry *
@@ -103,9 +105,10 @@ IC_NOINLINE void ic_internal_registry_drain(ic_registry *registry,
         const ic_message message = pass->message;
         const ic_registry_entry *entry;
 
-        if (pass->frame > frame && (!resumes || pass->taken_over))
+        if (pass->frame > frame &&
+            (!resumes || pass->takeovers == IC_REGISTRY_MOST_TAKEOVERS))
             return;
-        pass->taken_over |= pass->frame > frame;
+        pass->takeovers += pass->frame > frame;
         pass->frame = frame;
         registry->version++; /* disturbs any call that follows a pass */
         entry = ic_registry_find_due(registry, pass);
