@@ -22,7 +22,7 @@ packages_of() {
     bench) echo "$(packages_of build)" g++ libzstd-dev libbenchmark-dev \
         python3-matplotlib ;;
     boost) echo "$boost" ;;
-    peers) echo libabsl-dev uthash-dev libhts-dev libglib2.0-dev pkg-config ;;
+    peers) echo libhts-dev ;;
     tests) echo "$(packages_of bench)" libcmocka-dev pkg-config git zstd ;;
     postgres_headers) echo "$(packages_of build)" "$server_headers" ;;
     postgres) echo "$(packages_of postgres_headers)" "$server" ;;

@@ -25,9 +25,9 @@
  * - Only entries of the tail are cached.
  * - Every current handle and every key leads to its entry's slot.
  *
- * Alternatives, which bench/heap keeps as contenders.  A pairing heap, as in
- * PostgreSQL 17, unlinks and melds a node at every change. A binary heap with a
- * hash table from entry to position hashes at every level of every sift.
+ * Alternatives.  A pairing heap, as in PostgreSQL 17, unlinks and melds a node
+ * at every change. A binary heap with a hash table from entry to position
+ * hashes at every level of every sift.
  */
 #include "heap_tree.h"
 

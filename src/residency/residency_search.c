@@ -11,7 +11,7 @@
  *
  * Bit k of internal_nibbles[t][n][v] is set if nibble n of key 8t + k is v. So
  * a cell equals one of those eight if all its nibbles have some bit in common.
- * That beats the bitmap for a few dozen keys: see the benchmark residency/drop.
+ * That beats the bitmap for a few dozen keys.
  */
 #include "residency_vectors.h"
 

@@ -17,7 +17,7 @@ OWN = pg_invalcore buffers callbacks gate messages relfilenumber scanhint \
 OBJS = $(addsuffix .o,invalcore $(GLUE) $(OWN))
 
 PG_CPPFLAGS = -I$(glue)
-EXTRA_CLEAN = invalcore.c invalcore.h
+EXTRA_CLEAN = invalcore.c invalcore.h invalcore
 VPATH = $(here)
 vpath %.c $(glue)
 
