@@ -171,8 +171,7 @@ void heap_add_cases(const heap_contender *contender, bool by_key,
     static const size_t transactions[] = {100, 1000, 10000, 50000, 150000};
     static const size_t in_tier[] = {1, 4, 5};
     const heap_case chosen = {.contender = contender, .by_key = by_key};
-    const bool smoke = bench_chosen_tier() == BENCH_SMOKE;
-    const size_t middling = smoke ? 1000 : 50000;
+    const size_t middling = bench_chosen_tier() == BENCH_SMOKE ? 1000 : 50000;
 
     if (contender->works & HEAP_REPLAY)
         replay_add_reorder(runners.replay, contender, contender->name);
@@ -184,7 +183,7 @@ void heap_add_cases(const heap_contender *contender, bool by_key,
         add_case(runners.mix, "heap/mix-by-key/random", chosen, middling);
     if (contender->works & HEAP_MIX && !by_key) {
         add_case(runners.mix, "heap/mix", chosen, 1000);
-        if (!smoke)
+        if (bench_chosen_tier() == BENCH_FULL)
             add_case(runners.mix, "heap/mix", chosen, 1000000);
     }
     if (contender->works & HEAP_DRAIN && !by_key)

@@ -93,13 +93,6 @@ def measure(program: Program, contents: Contents, filters: list[str]) -> Json:
     return document
 
 
-def check_contents(program: Path, contents: Contents) -> None:
-    for tier in ("default", "full"):
-        mismatches = contents.mismatches(Program(program, tier).cases())
-        if mismatches:
-            raise ReportError("\n".join(mismatches))
-
-
 def report(contents: Contents, run: Run, page: Path) -> None:
     failures = ", ".join(run.context["failures"])
     warnings: list[Block] = [
@@ -128,7 +121,7 @@ def run_and_report(options: argparse.Namespace, root: Path) -> list[str]:
                           options.limit)
         if not options.filters:
             # Before the run, so that a long one is not made in vain.
-            check_contents(options.program, contents)
+            contents.check(Program(options.program, "full").cases())
         document = measure(program, contents, options.filters)
         run = parse_run(document)
         if options.tier != "smoke":

@@ -66,12 +66,12 @@ class Contents:
         return ({sweep_of(row.cell) for row in self.rows if row.part == part}
                 | {plot.cells for plot in self.plots if part in plot.parts})
 
-    def mismatches(self, cases: list[str]) -> list[str]:
-        """Describe what is shown but never run, and the other way round."""
+    def check(self, cases: list[str]) -> None:
+        """Refuse what is shown but never run, and the other way round."""
         cells = set(map(cell_of, cases))
         lines = set(map(sweep_of, cases))
         plotted = {plot.cells for plot in self.plots}
-        return [
+        mismatches = [
             *(f"peers.toml: there is no case {row.cell}/{row.ours}"
               for row in self.rows if f"{row.cell}/{row.ours}" not in cases),
             *(f"threads.toml: there is no case {plot.cells}/n:N/{name}"
@@ -80,6 +80,8 @@ class Contents:
             *(f"neither peers.toml nor threads.toml shows {cell}"
               for cell in sorted(cells - {row.cell for row in self.rows})
               if sweep_of(cell) not in plotted)]
+        if mismatches:
+            raise ReportError("\n".join(mismatches))
 
 
 def load(path: Path, convert: Callable[[Json], Loaded]) -> Loaded:

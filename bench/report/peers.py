@@ -15,7 +15,7 @@ HEADINGS = ["Work; entries", "Time", "vs loop", "vs PG 18", "vs peer",
 NOTE = ("Time is ours, for one operation, event or commit. A ratio says how "
         "many times faster we are than the plain loop, PostgreSQL 18's method "
         "and the fastest peer, which may be that method. Memory and pause are "
-        "ours / that peer's. Losses are highlighted.")
+        "ours / that peer's. Losses are marked.")
 
 
 def best_peer(row: Row, cell: Cell) -> str:

@@ -32,11 +32,8 @@ def check_run(contents: Contents, run: Run) -> None:
                           "--trace or --limit")
     if run.context["failures"]:
         raise ReportError("a run that failed cannot be published")
-    mismatches = contents.mismatches([
-        f"{cell.name}/{name}" for cell in run.cells.values()
-        for name in cell.contenders])
-    if mismatches:
-        raise ReportError("\n".join(mismatches))
+    contents.check([f"{cell.name}/{name}" for cell in run.cells.values()
+                    for name in cell.contenders])
 
 
 def publish(root: Path, contents: Contents, run: Run) -> None:

@@ -224,14 +224,13 @@ static void add(bench_case run, const char *work, cell c)
 
 void revmap_add_cases(const revmap_contender *contender)
 {
-    bool smoke = bench_chosen_tier() == BENCH_SMOKE;
-    cell c = {contender, smoke ? 1000 : 100000};
+    cell c = {contender, bench_chosen_tier() == BENCH_SMOKE ? 1000 : 100000};
 
     add(run_lookup, "lookup", c);
     add(run_insert, "insert", c);
     add(run_invalidate_miss, "invalidate-miss", c);
     add(run_invalidate_match, "invalidate-match", c);
-    if (smoke)
+    if (bench_chosen_tier() != BENCH_FULL)
         return;
 
     /* Beyond the processor's caches, these two have another winner. */

@@ -145,10 +145,10 @@ class Command(unittest.TestCase):
         self.assertIn("shows sample/watched",
                       self.run_report(1, "--smoke", SAMPLE_WATCH=""))
         self.write("bench/threads.toml", THREADS.replace(".before", ".loop"))
-        self.write("bench/peers.toml", PEERS.replace("n:10", "n:10000"))
+        self.write("bench/peers.toml", PEERS.replace("n:10", "n:20"))
         printed = self.run_report(1)
         self.assertIn("no case sample/sum/n:N/loop", printed)
-        self.assertIn("no case sample/sum/n:10000/invalcore", printed)
+        self.assertIn("no case sample/sum/n:20/invalcore", printed)
         self.assertNotIn("[1/", printed)
 
     def test_filters(self):
