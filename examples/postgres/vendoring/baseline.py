@@ -8,9 +8,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from . import copies, marks
+from . import copies, damage, marks
 from .csource import Source, Token
-from .tree import Contents, Problems, Tree
+from .tree import Contents, Problems, Tree, split_lines
 
 # Version 1.0 edited just these, and left no notice in them.
 EDITED_WITHOUT_NOTICE = ("src/backend/storage/buffer/bufmgr.c",
@@ -31,9 +31,11 @@ class Baseline:
         self.changes: dict[str, str | None] = dict.fromkeys(self.copies)
         self.files: dict[str, str] = {}  # Every C file.
         self.conflicts: dict[str, str] = {}
+        self._damage = Problems()
         for path in (*tree.c_files(), *copies.BUILD_FILES):
             if path not in self.copies and (text := tree.read(path)):
                 self._add(path, text)
+        self._damage.refuse_if_any()
         self.wired = [path for path in self.changes if path in self.files]
         # The names of ours that the tree's own code uses, by file.
         self.uses = {path: _our_names(Source(path, text))
@@ -54,20 +56,30 @@ class Baseline:
                 or path in copies.BUILD_FILES):
             restored = marks.without_edits(text)
             if restored != text:
+                if path not in (*copies.BUILD_FILES, *self.conflicts):
+                    self._damage.reasons += damage.in_file(path, text)
                 self.changes[path] = text = restored
+        elif "/* invalcore" in text:
+            self._damage.reasons += damage.without_notice(path, text)
         if path not in copies.BUILD_FILES:
             self.files[path] = text
 
-    def require_marks(self, offered: Iterable[str],
+    def require_marks(self, offered: Iterable[str], wanted: Contents,
                       problems: Problems) -> None:
-        """Reformatting can part a line from its mark."""
+        """A line is ours if it has a private name, or we would add it anew."""
         for path in self.wired:
-            for name in sorted(self.uses[path]):
-                if name.startswith("icpg_") and (
-                        name not in offered or CALLED_ONCE.match(name)):
+            private = {name for name in self.uses[path]
+                       if name.startswith("icpg_")
+                       and (name not in offered or CALLED_ONCE.match(name))}
+            text = self.tree.require(path)
+            anew = _added(wanted.get(path) or "") - _added(text)
+            for number, line in enumerate(split_lines(text), 1):
+                if "icpg_" in line and not marks.ADDED.search(line) and (
+                        "".join(line.split()) in anew
+                        or private.intersection(re.findall(r"\w+", line))):
                     problems.reasons.append(
-                        f"{path}: a line with {name} has lost its mark; "
-                        "end it with /* invalcore */ or delete it")
+                        f"{path}:{number}: this line has lost its mark; "
+                        "end it with /* invalcore */")
 
     def require_own_wiring_kept(self, wanted: Contents,
                                 problems: Problems) -> None:
@@ -83,6 +95,12 @@ class Baseline:
             if path in self.wired and names and not headers:
                 problems.reasons.append(
                     f"{path} still calls {min(names)}; {advice}")
+
+
+def _added(text: str) -> set[str]:
+    """The marked lines, without their marks or layout."""
+    return {"".join(line[:mark.start()].split()) for line in split_lines(text)
+            if (mark := marks.ADDED.search(line))}
 
 
 def _our_names(source: Source) -> set[str]:

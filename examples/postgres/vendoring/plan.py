@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from amalgamate import all_parts
 
-from . import copies, edits, known, marks, settings
+from . import copies, damage, edits, known, marks, settings
 from .baseline import Baseline
 from .choice import KEPT, Choice, kept_in
 from .site import MAJORS, Site, Wiring, all_sites
@@ -136,7 +136,8 @@ def _edited_files(accepted: Iterable[Wiring]) -> dict[str, str]:
     edited = {path: edits.apply(path, text, by_path[path])
               for path, text in texts.items()}
     for path, text in texts.items():
-        if marks.without_edits(edited[path]) != text:
+        if (marks.without_edits(edited[path]) != text
+                or damage.in_file(path, edited[path])):
             raise Refusal(f"{path}: --undo could not restore it; do lines of "
                           "its own end in /* invalcore */?")
     return edited
@@ -212,7 +213,7 @@ def _checked(baseline: Baseline, wanted: Contents,
             glue.update(its_glue)
     offered = {name for file, text in glue.items()
                if file.endswith(".h") for name in re.findall(r"\w+", text)}
-    baseline.require_marks(offered, problems)
+    baseline.require_marks(offered, wanted, problems)
     if not problems.reasons:
         baseline.require_own_wiring_kept(wanted, problems)
     for path in wanted:

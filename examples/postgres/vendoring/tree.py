@@ -21,6 +21,7 @@ Contents = Mapping[str, Optional[str]]
 FATAL_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
 SCRATCH_PREFIX = ".invalcore-"
 C_SUFFIXES = (".c", ".h", ".cc", ".cpp", ".hpp", ".y", ".l")
+INCLUDE = re.compile(r'#[ \t]*include[ \t]*["<](?:[^">\n]*/)?([^">\n]+)')
 
 
 class Refusal(Exception):
@@ -135,6 +136,28 @@ class Tree:
             split_lines(self.read(path) or ""), split_lines(text),
             f"a/{path}", f"b/{path}"))
 
+    def stale_sources(self, changes: Contents) -> list[Path]:
+        """The unchanged sources that include a changed header, at any depth.
+
+        PostgreSQL's make tracks no headers unless it is configured to.
+        """
+        names = [Path(path).name for path in changes if path.endswith(".h")]
+        includers: dict[str, list[str]] = {}
+        for path in self.c_files() if names else ():
+            for name in INCLUDE.findall(self.read(path) or ""):
+                includers.setdefault(name, []).append(path)
+        by_stem: dict[Path, list[Path]] = {}
+        for name in names:
+            for path in includers.pop(name, []):
+                file = self.root / path
+                names.append(file.name)
+                if path not in changes and file.suffix not in (".h", ".hpp"):
+                    by_stem.setdefault(file.with_suffix(""), []).append(file)
+        # Of a grammar and its output, the newer must stay so.
+        return [max(files, key=lambda file: (file.stat().st_mtime_ns,
+                                             file.suffix == ".c"))
+                for files in by_stem.values()]
+
     def write(self, changes: Contents) -> None:
         """Make every change, or none if any of them fails."""
         leftovers = self.leftovers()
@@ -143,6 +166,9 @@ class Tree:
             with contextlib.ExitStack() as scratch:
                 swaps = [_Swap((self.root / path).resolve(), text, scratch)
                          for path, text in changes.items()]
+                # First, since the run after a killed one would not know to.
+                for source in self.stale_sources(changes):
+                    os.utime(source)
                 with contextlib.ExitStack() as rollback:
                     for swap in swaps:
                         swap.commit()
