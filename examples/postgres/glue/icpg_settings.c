@@ -179,4 +179,8 @@ void icpg_define_settings(void)
 void icpg_log_settings(void)
 {
     ereport(LOG, errmsg_internal("invalcore: %s", describe(false)));
+#if PG_VERSION_NUM < 150000
+    /* 14 cannot reserve a prefix, but by now it has read its files. */
+    EmitWarningsOnPlaceholders("invalcore");
+#endif
 }
