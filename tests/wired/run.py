@@ -105,7 +105,8 @@ def check_server(build, with_hooks):
             yield from hooks.check(build, wired_tests(), wired)
     yield "soak", passes(build.workspace.step("Soaking", "soak").run,
                          sys.executable, VENDOR.with_name("workloads"),
-                         "--soak", WiredTest.bindir, "--seconds", SOAK_SECONDS)
+                         "--soak", WiredTest.bindir, "--seconds", SOAK_SECONDS,
+                         "--scripts=1000")
 
 
 def checks(build, arguments):

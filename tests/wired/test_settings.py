@@ -1,6 +1,8 @@
 """The operator's controls, shown on a site that every server has."""
 
 import re
+import subprocess
+import sys
 
 from wired import EXAMPLE, ClusterError, WiredTest
 
@@ -30,11 +32,23 @@ class Settings(WiredTest):
         self.churn()
         self.assertGreater(self.status()["lookups"], 0)
 
-    def test_a_misspelt_setting_is_refused(self):
+    def test_a_misspelt_setting_is_reported(self):
+        name = "invalcore.disable_sites"
         if self.cluster.major < 15:
-            self.skipTest("14 cannot reserve a prefix")
-        with self.assertRaisesRegex(ClusterError, "reserved prefix"):
-            self.cluster.sql("SET invalcore.disable_sites = 'plans'")
+            self.assertRegex(self.companion({name: "plans"}).log(),
+                             f'WARNING: +unrecognized .* "{name}"')
+        else:
+            with self.assertRaisesRegex(ClusterError, "reserved prefix"):
+                self.cluster.sql(f"SET {name} = 'plans'")
+
+    def test_workloads_gives_no_verdict_on_a_server_with_assertions(self):
+        row = subprocess.check_output(
+            [sys.executable, EXAMPLE / "workloads", self.bindir, self.bindir,
+             "--scale=0.004", "--repeats=1", "--only=prepare-discard"],
+            text=True).splitlines()[-1]
+        self.assertEqual(
+            row.endswith("x MISLEADING: assertions are on in stock, patched"),
+            self.cluster.sql("SHOW debug_assertions") == "on", row)
 
     def test_a_session_cannot_change_them(self):
         for name in ("mode", "disabled_sites", "status", "totals"):

@@ -79,8 +79,9 @@ def gains_row(kind: type[Scenario], result: Result) -> str:
 
 
 class Table:
-    def __init__(self, markdown: bool) -> None:
+    def __init__(self, markdown: bool, with_assertions: list[str]) -> None:
         self._markdown = markdown
+        self._with_assertions = with_assertions
 
     def print_head(self) -> None:
         self._print(list(COLUMNS))
@@ -99,6 +100,9 @@ class Table:
         if result.share is not None:
             notes.append(share_verdict(kind.share_limit if judged else None,
                                        result.share))
+        if self._with_assertions:
+            notes = ["MISLEADING: assertions are on in "
+                     + ", ".join(self._with_assertions)]
         self._print([f"`{kind.name}`" if self._markdown else kind.name,
                      *comparison(*wall),
                      *(comparison(*cpu) if cpu else ["-"] * 3),

@@ -4,8 +4,8 @@ A scratch primary runs concurrent DDL and prepared statements, and feeds a
 standby and a subscriber. In the second of three rounds one of its backends is
 killed. After each round no site may have logged a miss, no buffer may have
 outlived its file, and the three servers' rows must agree. The status is 1 if
-anything is amiss. It needs contrib/pg_buffercache to be installed. A round
-ends at the first of its two limits, --seconds and --scripts.
+anything is amiss. It needs contrib/pg_buffercache to be installed. Only the
+limits that you give apply; with neither, they are --seconds 60 --scripts 1000.
 """
 
 from __future__ import annotations
