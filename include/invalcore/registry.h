@@ -204,8 +204,9 @@ IC_API void ic_registry_reset_range(ic_registry *registry, uint32_t first,
  * Finish every pass that a longjmp cut short, the latest first. It costs what
  * they would have. From within a callback it finishes the passes under way too.
  *
- * To bound the stack, a pass is resumed at most 16 times from deeper than the
- * call before. After that it waits for a call that is no deeper than the last.
+ * To bound the stack, a pass can be resumed from deeper than the call before
+ * only once, plus 15 times that all unfinished passes share. After that it
+ * waits for a call that is no deeper than the last.
  */
 IC_API void ic_registry_resume(ic_registry *registry);
 

@@ -15,7 +15,8 @@ typedef struct ic_registry_pass {
     uintptr_t frame;              /* of the call that last worked on it */
     uint32_t bucket;
     uint32_t reset_count; /* of buckets, from `bucket`; 0 for a message */
-    uint32_t takeovers;   /* by calls that may be nested in it */
+    bool taken_over;      /* by a call that may be nested in it */
+    uint8_t retakes;      /* in the lowest pass: later takeovers, of any pass */
     ic_message message;
 } ic_registry_pass;
 

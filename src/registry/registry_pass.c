@@ -15,7 +15,7 @@
 
 #include "../base/stack.h"
 
-#define IC_REGISTRY_MOST_TAKEOVERS 16
+#define IC_REGISTRY_MOST_RETAKES 15
 
 /* The first callback from `position` on that a reset reaches. */
 static const ic_registry_entry *
@@ -95,6 +95,18 @@ static bool ic_registry_stand_in(ic_registry *registry, uintptr_t frame)
     return true;
 }
 
+/* All passes share one allowance of repeats, or their depths would multiply. */
+static bool ic_registry_take_over(ic_registry *registry, ic_registry_pass *pass)
+{
+    if (pass->taken_over) {
+        if (registry->passes[0].retakes == IC_REGISTRY_MOST_RETAKES)
+            return false;
+        registry->passes[0].retakes++;
+    }
+    pass->taken_over = true;
+    return true;
+}
+
 IC_NOINLINE void ic_internal_registry_drain(ic_registry *registry,
                                             uint32_t floor, uintptr_t frame,
                                             bool resumes)
@@ -106,9 +118,8 @@ IC_NOINLINE void ic_internal_registry_drain(ic_registry *registry,
         const ic_registry_entry *entry;
 
         if (pass->frame > frame &&
-            (!resumes || pass->takeovers == IC_REGISTRY_MOST_TAKEOVERS))
+            !(resumes && ic_registry_take_over(registry, pass)))
             return;
-        pass->takeovers += pass->frame > frame;
         pass->frame = frame;
         registry->version++; /* disturbs any call that follows a pass */
         entry = ic_registry_find_due(registry, pass);

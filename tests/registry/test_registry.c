@@ -514,6 +514,32 @@ static void a_crowd_that_resumes_keeps_a_flat_stack(void **state)
     assert_in_range(deepest, 2, 17);
 }
 
+static void dispatch_to_next(void *context, uint32_t bucket,
+                             const ic_message *message)
+{
+    (void)context;
+    nesting++;
+    ic_registry_dispatch(registry, bucket + 1, *message);
+    nesting--;
+}
+
+static void nested_crowds_do_not_multiply_the_stack(void **state)
+{
+    (void)state;
+    deepest = 0;
+    for (int i = 0; i < 20; i++) {
+        assert_ok(
+            ic_registry_register(registry, 1, dispatch_to_next, NULL, NULL));
+        assert_ok(
+            ic_registry_register(registry, 2, dispatch_to_next, NULL, NULL));
+        assert_ok(
+            ic_registry_register(registry, 3, resume_at_once, &cursor, NULL));
+    }
+    ic_registry_dispatch(registry, 1, any_message);
+    assert_int_equal(cursor, 20 * 20 * 20);
+    assert_in_range(deepest, 3, 100);
+}
+
 static void resume_from_deeper_still(listener *self)
 {
     (void)self;
@@ -781,6 +807,7 @@ int main(void)
         registry_test(a_pass_finishes_what_a_callback_of_its_caught),
         registry_test(a_reset_that_is_owed_comes_once),
         registry_test(a_crowd_that_resumes_keeps_a_flat_stack),
+        registry_test(nested_crowds_do_not_multiply_the_stack),
         registry_test(a_pass_cut_short_twice_resumes_from_any_depth),
         registry_test(another_registrys_token_is_refused),
         registry_test(a_nested_batch_drains_the_outer_one),
