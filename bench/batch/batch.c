@@ -86,6 +86,7 @@ BENCH_INLINE void transact_with_batch(workload *work, const batch_case shape,
             ic_batch_run(batch, IC_BATCH_START, tally_message, heard);
         }
         ic_batch_clear(batch);
+        bench_lap(watcher);
     }
 }
 
@@ -108,6 +109,7 @@ BENCH_INLINE void transact_with_list(workload *work, const batch_case shape,
                 message_list_run_command(list, tally_listed, heard);
         }
         message_list_clear(list);
+        bench_lap(watcher);
     }
 }
 
@@ -137,6 +139,7 @@ BENCH_INLINE void transact_with_khash(workload *work, const batch_case shape,
             kh_clear(relations, work->sent);
         }
         message_list_clear(list);
+        bench_lap(watcher);
     }
 }
 #endif

@@ -87,7 +87,7 @@ void bench_operations(bench_state *state, uint64_t count);
 void bench_counter(bench_state *state, const char *name, double value);
 
 /*
- * Report "bytes", the most memory that `work` holds from malloc, and
+ * Report "bytes", the most that `work` holds from malloc at a lap, and
  * "worst_ns", its slowest operation. It runs a few times, apart from the
  * timing. It calls bench_lap once when it is set up, and then after each
  * operation.

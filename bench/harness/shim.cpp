@@ -197,7 +197,8 @@ void bench_watch(bench_state *state, bench_watched work, const void *argument)
 
     if (is_new)
         footprint = shim::measure_footprint(work, argument);
-    bench_counter(state, "bytes", static_cast<double>(footprint.bytes));
+    if (footprint.bytes > 0)
+        bench_counter(state, "bytes", static_cast<double>(footprint.bytes));
     bench_counter(state, "worst_ns", static_cast<double>(footprint.longest_ns));
 }
 

@@ -24,7 +24,7 @@ void add_cases(const Settings &chosen);
 bool any_case_failed();
 
 struct Footprint {
-    size_t bytes; // 0 without glibc
+    size_t bytes; // 0 if malloc cannot tell
     uint64_t longest_ns;
 };
 

@@ -1,5 +1,4 @@
 // heap_peers.cpp - the heap's peers from Boost and libstdc++.
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -122,8 +121,9 @@ struct PbdsPairing {
 // A caller that keeps each item's handle in the item's own struct.
 template <typename Heap> struct ByHandle {
     static constexpr bool by_key = false;
+    using Handle = typename Heap::Handle;
     Heap heap;
-    std::vector<std::optional<typename Heap::Handle>> handles;
+    std::vector<Handle> handles; // Handle() while the item is not queued
 
     explicit ByHandle(const heap_setup &setup)
         : heap(setup), handles(setup.items)
@@ -144,28 +144,29 @@ template <typename Heap> struct ByHandle {
     {
         const heap_item item = pop();
 
-        handles[item.id].reset();
+        handles[item.id] = Handle();
         return item;
     }
 
     void update(heap_item item)
     {
-        heap.update(*handles[item.id], item.priority);
+        heap.update(handles[item.id], item.priority);
     }
 
     void grow(uint64_t id, uint64_t bytes)
     {
-        if (handles[id])
-            heap.grow(*handles[id], bytes);
+        if (handles[id] != Handle())
+            heap.grow(handles[id], bytes);
         else
             push({id, bytes});
     }
 
     uint64_t end(uint64_t id)
     {
-        const uint64_t priority = handles[id] ? heap.remove(*handles[id]) : 0;
+        const uint64_t priority =
+            handles[id] != Handle() ? heap.remove(handles[id]) : 0;
 
-        handles[id].reset();
+        handles[id] = Handle();
         return priority;
     }
 };
