@@ -101,5 +101,5 @@ def every_measurement(run: Run) -> list[Block]:
                   *(side_by_side(found, None, m) for m in (BYTES, PAUSE))]
                  for name, found in cell.contenders.items()]
     return [Heading(2, "Every measurement"), Table(
-        ["Contender", "Time", "Half the range", "Memory", "Longest pause"],
+        ["Contender", "Time", "Spread", "Memory", "Longest pause"],
         rows)]

@@ -36,9 +36,10 @@ class Measurement:
         return statistics.median(self.repeats[metric])
 
     def spread(self) -> float:
-        """Half the range of the times, as a share of their median."""
-        times = self.repeats[TIME]
-        return (max(times) - min(times)) / 2 / self.value()
+        """Half the times' interquartile range, as a share of their median."""
+        times = sorted(self.repeats[TIME])
+        quarter = len(times) // 4
+        return (times[-1 - quarter] - times[quarter]) / 2 / self.value()
 
 
 @dataclass(frozen=True)

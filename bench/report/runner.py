@@ -11,11 +11,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import ReportError
-from .results import STEPS, Json, cell_of
+from .results import STEPS, Json, cell_of, parse_run
 
 REPEATS = {"smoke": 1, "default": 5, "full": 15}
 SECONDS_PER_REPEAT = 0.01
 ONCE_FLAGS = ["--benchmark_min_time=0"]
+
+# A machine whose speed changes mid-cell can give one contender a slow median
+# and another a fast one. So a full run tries such a cell again, for a while.
+CALM_SPREAD = 0.05
+SECONDS_OF_TRIES = 8
 
 STARTED = time.monotonic()
 
@@ -27,6 +32,15 @@ class Outcome:
     results: Json | None  # if it got as far as writing them
     fault: str | None
     seconds: float
+
+    @property
+    def spread(self) -> float:
+        """The widest of any contender. A fault outranks every sound try."""
+        if self.results is None or self.fault:
+            return -1.0
+        return max((measurement.spread()
+                    for cell in parse_run(self.results).cells.values()
+                    for measurement in cell.contenders.values()), default=0.0)
 
 
 @dataclass(frozen=True)
@@ -120,6 +134,15 @@ def finite(entry: Json) -> Json:
             if not isinstance(value, float) or math.isfinite(value)}
 
 
+def calmest_try(program: Program, cell: str) -> Outcome:
+    """The try with the least spread counts, whoever it favours."""
+    tries = [program.run_cell(cell)]
+    while (program.tier == "full" and tries[-1].spread > CALM_SPREAD
+           and sum(one.seconds for one in tries) < SECONDS_OF_TRIES):
+        tries.append(program.run_cell(cell))
+    return min(tries, key=lambda one: one.spread)
+
+
 def add_steps(timed: Outcome, counted: Outcome) -> Outcome:
     if timed.results is None or counted.results is None or counted.fault:
         return replace(timed, fault=timed.fault or counted.fault)
@@ -150,7 +173,7 @@ def run_cells(program: Program, cells: list[str], counted: set[str]) -> Json:
     outcomes = {}
     for done, cell in enumerate(cells):
         show_progress(done, len(cells), cell)
-        outcome = program.run_cell(cell)
+        outcome = calmest_try(program, cell)
         if cell in counted and not outcome.fault:
             outcome = add_steps(outcome, program.count_steps(cell))
         outcomes[cell] = outcome

@@ -42,6 +42,7 @@ DOCUMENT = f"above\n{BEGIN}\nstale figures\n{END}\nbelow\n"
 class Command(unittest.TestCase):
     def setUp(self):
         self.root = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.enterContext(mock.patch("report.runner.SECONDS_OF_TRIES", 0))
         self.write("bench/threads.toml", THREADS)
         self.write("bench/peers.toml", PEERS)
         self.write("README.md", DOCUMENT)

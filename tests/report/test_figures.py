@@ -2,12 +2,13 @@
 
 import math
 import unittest
+from unittest import mock
 
 from report import complexity, peers, plots, threads, units
 from report.contents import Plot, Row
 from report.document import Loss, Table
 from report.results import parse_run
-from report.runner import Outcome, add_steps
+from report.runner import Outcome, add_steps, calmest_try
 
 
 def repeat(case, microseconds, **more):
@@ -21,7 +22,8 @@ def run_of(*repeats, **context):
 
 class Reading(unittest.TestCase):
     def test_median_and_spread_per_operation(self):
-        run = run_of(*(repeat("a/x", t, operations=500) for t in (4, 9, 5)),
+        run = run_of(*(repeat("a/x", t, operations=500)
+                       for t in (4, 9, 5, 1, 90)),
                      {**repeat("a/x", 1), "run_type": "aggregate"})
         only = run.cells["a"].contenders["x"]
         self.assertEqual((only.value(), only.spread()), (10, 0.5))
@@ -30,17 +32,35 @@ class Reading(unittest.TestCase):
         run = run_of(repeat("a/x", 1), repeat("a/x", 0, error_occurred=True))
         self.assertEqual((run.cells, run.context["failures"]), ({}, ["a"]))
 
-    def test_the_instrumented_run_gives_its_steps_and_faults_alone(self):
-        def outcome(entry, fault=None):
-            return Outcome({"context": {}, "benchmarks": [entry]}, fault, 1)
 
-        timed = outcome(repeat("a/x", 1))
-        both = add_steps(timed, outcome(repeat("a/x", 50, steps=7, bytes=1)))
-        self.assertEqual(both.results["benchmarks"],
-                         [repeat("a/x", 1, steps=7)])
+def outcome(*times, fault=None, **counters):
+    repeats = [repeat("a/x", time, **counters) for time in times]
+    return Outcome({"context": {}, "benchmarks": repeats}, fault, seconds=3)
+
+
+class Tries(unittest.TestCase):
+    CALM, NOISY = outcome(99, 100, 101), outcome(70, 100, 130)
+    FAST_AND_WILD = outcome(10, 10, 90)
+
+    def chosen(self, *tries, tier="full"):
+        program = mock.Mock(tier=tier, **{"run_cell.side_effect": tries})
+        return calmest_try(program, "a"), program.run_cell.call_count
+
+    def test_a_calm_or_wrong_try_is_the_last(self):
+        for last in (self.CALM, outcome(10, 10, 90, fault="wrong")):
+            self.assertEqual(self.chosen(self.NOISY, last), (last, 2))
+
+    def test_when_time_is_up_the_calmest_counts_and_not_the_fastest(self):
         self.assertEqual(
-            add_steps(timed, outcome(repeat("a/x", 1), "wrong")).fault,
-            "wrong")
+            self.chosen(self.FAST_AND_WILD, self.NOISY, self.FAST_AND_WILD),
+            (self.NOISY, 3))
+        self.assertEqual(self.chosen(self.NOISY, tier="default")[1], 1)
+
+    def test_the_instrumented_run_gives_its_steps_and_faults_alone(self):
+        both = add_steps(outcome(1), outcome(50, steps=7, bytes=1))
+        self.assertEqual(both, outcome(1, steps=7))
+        self.assertEqual(
+            add_steps(outcome(1), outcome(1, fault="wrong")).fault, "wrong")
 
 
 class Peers(unittest.TestCase):
