@@ -102,9 +102,7 @@ static void run_trace(bench_state *state, const buffers_trace *trace,
     if (contender != &buffer_contender_before)
         bench_watch(state, watch_replay, &work);
     /* The index outlives the watch, and nothing else outlives a commit. */
-    bench_counter(
-        state, "bytes",
-        pool.index != NULL ? (double)ic_residency_get_stats(&index).bytes : 0);
+    bench_counter(state, "bytes", (double)buffer_index_bytes(&pool));
     answer.dropped = pool.dropped;
     answer.id_sum = pool.id_sum;
     for (size_t id = 0; id < pool.count; id++)

@@ -163,10 +163,7 @@ static void run_drops(bench_state *state, const void *argument)
         work->contender->drop(&pool, drops + turn % batches * work->relations,
                               work->relations);
     bench_operations(state, 1);
-    bench_counter(state, "bytes",
-                  pool.index != NULL
-                      ? (double)ic_residency_get_stats(pool.index).bytes
-                      : 0);
+    bench_counter(state, "bytes", (double)buffer_index_bytes(&pool));
     bench_expect(state, "dropped", pool.dropped,
                  (uint64_t)turn * work->relations * work->shape.small_pages);
     bench_expect(state, "id_sum", pool.id_sum,

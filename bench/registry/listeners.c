@@ -7,10 +7,6 @@
 /* Real callbacks are different functions, which makes calls harder to guess. */
 #define FLAVOURS 3
 
-static const int usual_caches[LISTENERS] = {47, 82, 38, 40, 3, 32, 30,
-                                            38, 11, 9,  21, 9, 11, 21,
-                                            82, 14, 19, 69, 7, 51, 38};
-
 static void listed_0(void *sum, int cache, uint32_t hash)
 {
     *(uint64_t *)sum += (uint64_t)hash + (uint32_t)cache;
@@ -51,8 +47,8 @@ listeners *listeners_create(void)
     ic_registry_options options = {.bucket_count = SPARE_BUCKET + 1};
 
     bench_require_ok(ic_registry_create(&options, &heard->registry));
-    for (int i = 0; i < LISTENERS; i++) {
-        int cache = usual_caches[i];
+    for (int i = 0; i < TRACE_LISTENERS; i++) {
+        int cache = trace_listener_ids[i];
 
         callback_lists_register(&heard->lists, cache, listed[i % FLAVOURS],
                                 &heard->sums[i]);
@@ -73,7 +69,7 @@ uint64_t listeners_drain(listeners *heard)
 {
     uint64_t digest = 0;
 
-    for (int i = 0; i < LISTENERS; i++) {
+    for (int i = 0; i < TRACE_LISTENERS; i++) {
         digest += heard->sums[i] * (uint64_t)(i + 1);
         heard->sums[i] = 0;
     }
@@ -84,7 +80,7 @@ uint64_t listeners_predict(const listeners *heard, int cache, uint32_t hash)
 {
     uint64_t digest = 0;
 
-    for (int i = 0; i < LISTENERS; i++)
+    for (int i = 0; i < TRACE_LISTENERS; i++)
         if (heard->lists.slots[i].cache == cache)
             digest += ((uint64_t)hash + (uint64_t)(cache + i % FLAVOURS)) *
                       (uint64_t)(i + 1);

@@ -4,9 +4,7 @@
 
 #include "registry/baselines/callback_lists.h"
 #include "invalcore/registry.h"
-
-/* As many as a PostgreSQL 18 walsender has. */
-#define LISTENERS 21
+#include "trace.h"
 
 /* The registry has one bucket beyond the caches', for other messages. */
 #define SPARE_BUCKET CALLBACK_LISTS_CACHES
@@ -14,9 +12,10 @@
 typedef struct listeners {
     callback_lists lists;
     ic_registry *registry;
-    uint64_t sums[LISTENERS];
+    uint64_t sums[TRACE_LISTENERS];
 } listeners;
 
+/* Those of a PostgreSQL 18 walsender, as in the inval traces. */
 listeners *listeners_create(void);
 void listeners_destroy(listeners *heard);
 

@@ -80,7 +80,7 @@ static void run_dispatch(bench_state *state, const void *argument)
 static void add_case(const char *work, delivery deliver, const char *contender)
 {
     bench_add(run_dispatch, &deliver, sizeof deliver, "registry/%s/n:%d/%s",
-              work, LISTENERS, contender);
+              work, TRACE_LISTENERS, contender);
 }
 
 static void add_cell(const char *work, delivery ours)

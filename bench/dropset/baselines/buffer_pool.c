@@ -26,6 +26,11 @@ void *buffer_index_create(size_t buffers, bool summary, ic_residency *result)
     return storage;
 }
 
+size_t buffer_index_bytes(const buffer_pool *pool)
+{
+    return pool->index != NULL ? ic_residency_get_stats(pool->index).bytes : 0;
+}
+
 void buffer_index_fill(const ic_residency *index, const buffer_pool *pool)
 {
     for (size_t id = 0; id < pool->count; id++) {

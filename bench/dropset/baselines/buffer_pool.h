@@ -63,6 +63,9 @@ void buffer_pool_invalidate(buffer_pool *pool, size_t id);
 /* Make an empty index for `buffers`. Returns its storage, to be freed. */
 void *buffer_index_create(size_t buffers, bool summary, ic_residency *result);
 
+/* The size of the pool's index, or 0 if it has none. */
+size_t buffer_index_bytes(const buffer_pool *pool);
+
 /* Report every buffer of the pool that holds a page. */
 void buffer_index_fill(const ic_residency *index, const buffer_pool *pool);
 
